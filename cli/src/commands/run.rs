@@ -1,0 +1,66 @@
+//! `moat run`: become a program, on Moat.
+
+use std::convert::Infallible;
+use std::ffi::OsString;
+
+use crate::launch::{self, Environment, Library};
+use crate::message::{self, Failure};
+use crate::options::{self, OptionArguments};
+use crate::program;
+
+const EXAMPLES: &str = "\
+Examples:
+  moat run -- sqlite3 shop.db
+  moat run --preset strict -- ./server --port 8080
+  moat run -o zero=free -o poison=all -- python3 job.py
+
+Exit status: the program's own, or else
+    2  a bad option
+  125  libmoat.so is missing or unusable
+  126  the program cannot be executed
+  127  the program was not found";
+
+/// Run a program on Moat
+///
+/// moat replaces itself with the program, which keeps moat's process id. The programs that
+/// it starts run on Moat too. One that cannot be protected (static, setuid, or built for
+/// another architecture or libc) runs all the same, after a warning.
+#[derive(clap::Args)]
+#[command(
+    verbatim_doc_comment,
+    override_usage = "moat run [-o KEY=VALUE]... [--preset NAME] -- CMD [ARG]...",
+    after_help = "'moat run --help' lists the keys and presets, with examples.",
+    after_long_help = format!("{}\n{EXAMPLES}", options::help())
+)]
+pub struct Run {
+    #[command(flatten)]
+    options: OptionArguments,
+
+    /// The program and its arguments
+    #[arg(value_name = "CMD", required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<Infallible, Failure> {
+        let mut environment = Environment::inherited();
+        let options = self.options.after(environment.get(options::VARIABLE))?;
+        if !options.is_empty() {
+            environment.set(options::VARIABLE, &options);
+        }
+
+        let library = Library::find()?;
+        let path = program::find(&self.command[0])?;
+        let warning = program::examine(&path, library.architecture());
+        if let Some(warning) = &warning {
+            message::say(&warning.to_string());
+        }
+        match warning {
+            Some(warning) if warning.obstacle.rejects_library() => {
+                Library::withhold(&mut environment)
+            }
+            _ => library.preload(&mut environment),
+        }
+        Err(launch::exec(&path, &self.command, &environment))
+    }
+}

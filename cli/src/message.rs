@@ -1,0 +1,69 @@
+//! What the command itself says on stderr, and the statuses with which it gives up.
+
+use std::io::{self, Write};
+use std::{mem, ptr};
+
+/// The last three follow `env`, `nice` and the shells.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Status {
+    Usage = 2,
+    BadInstallation = 125,
+    CannotExecute = 126,
+    NotFound = 127,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    pub status: Status,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(status: Status, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { status, message }
+    }
+}
+
+/// Writes one line to stderr. A stderr that is closed, full or a broken pipe loses the line and
+/// nothing else: a warning must never keep a program from running.
+pub fn say(message: &str) {
+    let line = format!("moat: {}\n", escape_controls(message));
+    ignoring_sigpipe(|| {
+        let _ = io::stderr().write_all(line.as_bytes());
+    });
+}
+
+/// File names may hold newlines and terminal escapes.
+fn escape_controls(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
+fn ignoring_sigpipe(work: impl FnOnce()) {
+    // SAFETY: all zeros is a valid `sigaction`, and each pointer outlives its call.
+    unsafe {
+        let mut ignore: libc::sigaction = mem::zeroed();
+        let mut inherited: libc::sigaction = mem::zeroed();
+        ignore.sa_sigaction = libc::SIG_IGN;
+        libc::sigaction(libc::SIGPIPE, &ignore, &mut inherited);
+        work();
+        libc::sigaction(libc::SIGPIPE, &inherited, ptr::null_mut());
+    }
+}
+
+/// The system's words for an error, without Rust's "(os error 2)".
+pub fn reason(error: &io::Error) -> String {
+    let text = error.to_string();
+    match text.split_once(" (os error") {
+        Some((words, _)) => words.to_owned(),
+        None => text,
+    }
+}

@@ -1,0 +1,13 @@
+//! Moat's options. Their table and parser are the library's own C code, reached through `table`.
+
+mod arguments;
+mod help;
+#[cfg(test)]
+mod page;
+mod table;
+
+pub use arguments::OptionArguments;
+pub use help::help;
+
+/// The environment variable from which the library reads its options.
+pub const VARIABLE: &str = "MOAT_OPTIONS";

@@ -1,0 +1,16 @@
+//! Which file a command names, and whether Moat can be preloaded into it.
+
+mod elf;
+mod format;
+mod obstacle;
+mod privilege;
+mod search;
+mod shebang;
+
+pub use elf::{Architecture, Elf};
+pub use format::Format;
+pub use obstacle::examine;
+pub use search::find;
+
+/// Runs scripts that name no interpreter.
+pub const SHELL: &str = "/bin/sh";

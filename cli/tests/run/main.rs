@@ -1,0 +1,9 @@
+//! `moat run`, tried as a user would: the built command, the built library and real processes.
+
+mod library;
+mod options;
+mod privileges;
+mod process;
+mod search;
+mod support;
+mod warnings;
