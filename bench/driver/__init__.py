@@ -1,0 +1,1 @@
+"""Races Moat against other allocators on real programs and stress loops."""
