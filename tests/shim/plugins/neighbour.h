@@ -1,0 +1,7 @@
+// A library that the program links to. The loader starts it before a preloaded library, and
+// finishes it afterwards.
+#pragma once
+
+enum { NEIGHBOUR_BLOCK_SIZE = 88 };
+void *neighbour_block_from_constructor(void);
+void neighbour_call_from_destructor(void (*callback)(void));
