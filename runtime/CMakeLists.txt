@@ -1,0 +1,40 @@
+# The layers, lowest first. Each includes only itself and those before it.
+file(GLOB core_sources CONFIGURE_DEPENDS os/*.c options/*.c report/*.c heap/*.c)
+file(GLOB shim_sources CONFIGURE_DEPENDS shim/*.c)
+set(MOAT_CORE_SOURCES ${core_sources} PARENT_SCOPE)
+
+add_library(moat_objects OBJECT ${core_sources} ${shim_sources})
+target_include_directories(moat_objects PRIVATE . ../include)
+set_target_properties(moat_objects PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    C_VISIBILITY_PRESET hidden
+    INTERPROCEDURAL_OPTIMIZATION OFF)
+target_compile_options(moat_objects PRIVATE
+    -Wconversion -Wshadow -Wmissing-prototypes
+    -fno-plt
+    -fasynchronous-unwind-tables # exceptions pass through operator new
+    -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free
+    -U_FORTIFY_SOURCE)
+
+add_library(moat SHARED $<TARGET_OBJECTS:moat_objects>)
+target_link_options(moat PRIVATE
+    LINKER:-z,now,-z,relro,-z,defs
+    LINKER:-z,nodelete    # blocks and exit hooks outlive any dlclose
+    LINKER:-z,initfirst)  # options and fork handlers are in place before other constructors run
+
+# The archive has one member. So a program gets all of Moat or none, and sees no internal name.
+set(whole ${CMAKE_CURRENT_BINARY_DIR}/moat.o)
+add_custom_command(OUTPUT ${whole}
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o ${whole} $<TARGET_OBJECTS:moat_objects>
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${whole}
+    DEPENDS moat_objects $<TARGET_OBJECTS:moat_objects>
+    COMMAND_EXPAND_LISTS VERBATIM)
+add_library(moat_static STATIC ${whole})
+
+set_target_properties(moat moat_static PROPERTIES
+    OUTPUT_NAME moat
+    LINKER_LANGUAGE C
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(moat INTERFACE ../include)
+target_include_directories(moat_static INTERFACE ../include)

@@ -1,0 +1,257 @@
+#include "heap/arena.h"
+
+#include "heap/metadata.h"
+#include "heap/settings.h"
+#include "os/lock.h"
+
+enum {
+    // Huge pages are for slabs that will be filled: those of a class that is already much used, in
+    // a heap that dwarfs one huge page, with slots so small that every page gets touched.
+    POPULAR_CLASS_UNITS = 4,
+    HUGE_HEAP_UNITS = 4 * MIB / UNIT,
+    LARGEST_DENSE_SLOT = 17 * 1024,
+};
+
+struct arena {
+    struct lock lock;
+    size_t units;
+    size_t lent_bytes; // in live and held slots
+    struct shelf {
+        struct list open;    // slabs with an available slot; the longest waiting is first
+        uint32_t open_count; // may be read without the lock, as a hint
+        uint32_t units;
+    } shelves[CLASS_COUNT];
+};
+
+// Guards the three below. Taken before any arena's lock; those are taken in order of index.
+static struct lock registry_lock;
+static struct arena *arenas[ARENA_COUNT]; // filled from the front, and never freed
+static uint32_t thread_counts[ARENA_COUNT];
+static uint64_t orphans; // a bit for each arena without a thread
+
+static void set_thread_count(size_t index, uint32_t count) {
+    uint64_t bit = (uint64_t)1 << index;
+    thread_counts[index] = count;
+    // Pairs with the acquire in adopt, which goes on to read arenas[index].
+    __atomic_store_n(&orphans, count == 0 ? orphans | bit : orphans & ~bit, __ATOMIC_RELEASE);
+}
+
+size_t arena_join(void) {
+    lock_acquire(&registry_lock);
+    size_t best = 0;
+    for (size_t index = 1; index < ARENA_COUNT && thread_counts[best] != 0; index++) {
+        best = thread_counts[index] < thread_counts[best] ? index : best;
+    }
+    if (arenas[best] == NULL) {
+        arenas[best] = metadata_allocate(sizeof(struct arena));
+    }
+    if (arenas[best] != NULL) {
+        set_thread_count(best, thread_counts[best] + 1);
+    } else {
+        best = ARENA_COUNT;
+    }
+    lock_release(&registry_lock);
+    return best;
+}
+
+void arena_leave(size_t index) {
+    lock_acquire(&registry_lock);
+    set_thread_count(index, thread_counts[index] - 1);
+    lock_release(&registry_lock);
+}
+
+static void open_slab(struct arena *arena, struct slab *slab) {
+    struct shelf *shelf = &arena->shelves[slab->class];
+    list_append(&shelf->open, &slab->link);
+    POKE(shelf->open_count, shelf->open_count + 1);
+}
+
+static void close_slab(struct arena *arena, struct slab *slab) {
+    struct shelf *shelf = &arena->shelves[slab->class];
+    list_remove(&shelf->open, &slab->link);
+    POKE(shelf->open_count, shelf->open_count - 1);
+}
+
+static size_t lent_bytes_of(const struct slab *slab) {
+    return (size_t)(slab->count - slab->available) * size_classes[slab->class].slot_size;
+}
+
+static void add_slab(struct arena *arena, struct slab *slab) {
+    arena->lent_bytes += lent_bytes_of(slab);
+    open_slab(arena, slab);
+    arena->shelves[slab->class].units += size_classes[slab->class].slab_units;
+    arena->units += size_classes[slab->class].slab_units;
+}
+
+static void remove_slab(struct arena *arena, struct slab *slab) {
+    arena->lent_bytes -= lent_bytes_of(slab);
+    close_slab(arena, slab);
+    arena->shelves[slab->class].units -= size_classes[slab->class].slab_units;
+    arena->units -= size_classes[slab->class].slab_units;
+}
+
+static size_t take_from_open(struct arena *arena, size_t class, struct slot *slots, size_t wanted) {
+    size_t taken = 0;
+    while (taken < wanted && arena->shelves[class].open.first != NULL) {
+        struct slab *slab = (struct slab *)arena->shelves[class].open.first;
+        taken += slab_take(slab, slots + taken, wanted - taken);
+        if (slab->available == 0) {
+            close_slab(arena, slab);
+        }
+    }
+    arena->lent_bytes += taken * size_classes[class].slot_size;
+    return taken;
+}
+
+static bool adopt_from(size_t index, size_t orphan, size_t class) {
+    lock_acquire(&arenas[min_size(index, orphan)]->lock);
+    lock_acquire(&arenas[max_size(index, orphan)]->lock);
+    struct slab *slab = (struct slab *)arenas[orphan]->shelves[class].open.first;
+    if (slab != NULL) {
+        remove_slab(arenas[orphan], slab);
+        slab_change_owner(slab, TAG_ARENA + index);
+        add_slab(arenas[index], slab);
+    }
+    lock_release(&arenas[orphan]->lock);
+    lock_release(&arenas[index]->lock);
+    return slab != NULL;
+}
+
+// Moves an open slab here from an arena that has no thread, if there is one.
+static bool adopt(size_t index, size_t class) {
+    uint64_t candidates = __atomic_load_n(&orphans, __ATOMIC_ACQUIRE) & ~((uint64_t)1 << index);
+    for (; candidates != 0; candidates &= candidates - 1) {
+        size_t orphan = (size_t)__builtin_ctzll(candidates);
+        if (PEEK(arenas[orphan]->shelves[class].open_count) != 0 &&
+            adopt_from(index, orphan, class)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static enum pool pool_for(const struct arena *arena, size_t class) {
+    size_t huge_pages = setting(OPTION_HUGE_PAGES);
+    if (huge_pages == HUGE_PAGES_OFF || guard_spacing() != 0) {
+        return POOL_PLAIN;
+    }
+    bool dense = arena->units >= HUGE_HEAP_UNITS &&
+                 arena->shelves[class].units >= POPULAR_CLASS_UNITS &&
+                 size_classes[class].slot_size <= LARGEST_DENSE_SLOT;
+    return dense || huge_pages == HUGE_PAGES_ON ? POOL_HUGE : POOL_PLAIN;
+}
+
+size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
+                  uint64_t *placement, size_t *growth) {
+    struct arena *arena = arenas[index];
+    struct slab *created = NULL;
+    for (;;) {
+        lock_acquire(&arena->lock);
+        if (created != NULL) {
+            add_slab(arena, created);
+        }
+        size_t taken = take_from_open(arena, class, slots, wanted);
+        enum pool pool = taken == 0 ? pool_for(arena, class) : POOL_PLAIN;
+        lock_release(&arena->lock);
+        if (taken != 0) {
+            return taken;
+        }
+        if (!adopt(index, class)) {
+            created = slab_create(class, TAG_ARENA + index, pool, placement);
+            if (created == NULL) {
+                return 0;
+            }
+            *growth += size_classes[class].slab_units;
+        }
+    }
+}
+
+// Gives back the leading slots that belong to the arena with `tag`, and returns how many.
+static size_t give_to(size_t tag, const struct slot *slots, size_t count, struct list *emptied) {
+    struct arena *arena = arenas[tag - TAG_ARENA];
+    size_t done = 0;
+    lock_acquire(&arena->lock);
+    for (; done < count; done++) {
+        // Read under the lock, because adoption changes the owner.
+        map_entry entry = entry_at(unit_of(slots[done].start));
+        if (entry_tag(entry) != tag) {
+            break;
+        }
+        struct slab *slab = entry_slab(entry);
+        if (!slab_give(slab, slots[done].state)) {
+            continue;
+        }
+        arena->lent_bytes -= size_classes[slab->class].slot_size;
+        if (slab->available == 1) {
+            open_slab(arena, slab);
+        }
+        if (slab->available == slab->count) {
+            remove_slab(arena, slab);
+            list_append(emptied, &slab->link);
+        }
+    }
+    lock_release(&arena->lock);
+    return done;
+}
+
+bool arenas_give(const struct slot *slots, size_t count) {
+    struct list emptied = {0};
+    for (size_t done = 0; done < count;) {
+        size_t tag = entry_tag(entry_at(unit_of(slots[done].start)));
+        done += tag >= TAG_ARENA ? give_to(tag, slots + done, count - done, &emptied) : 1;
+    }
+    bool purged = false;
+    for (struct link *link = emptied.first; link != NULL;) {
+        struct slab *slab = (struct slab *)link;
+        link = link->next;
+        purged |= slab_destroy(slab);
+    }
+    return purged;
+}
+
+bool arenas_trim(void) {
+    bool purged = false;
+    lock_acquire(&registry_lock);
+    for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
+        lock_acquire(&arenas[index]->lock);
+        for (size_t class = 1; class < CLASS_COUNT; class ++) {
+            struct link *link = arenas[index]->shelves[class].open.first;
+            for (; link != NULL; link = link->next) {
+                purged |= slab_trim((struct slab *)link);
+            }
+        }
+        lock_release(&arenas[index]->lock);
+    }
+    lock_release(&registry_lock);
+    return purged;
+}
+
+size_t arenas_spare_bytes(void) {
+    size_t bytes = 0;
+    arenas_lock();
+    for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
+        bytes += arenas[index]->units * UNIT - arenas[index]->lent_bytes;
+    }
+    arenas_unlock();
+    return bytes;
+}
+
+void arenas_lock(void) {
+    lock_acquire(&registry_lock);
+    for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
+        lock_acquire(&arenas[index]->lock);
+    }
+}
+
+void arenas_unlock(void) {
+    for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
+        lock_release(&arenas[index]->lock);
+    }
+    lock_release(&registry_lock);
+}
+
+void arenas_forget_threads(size_t survivor) {
+    for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
+        set_thread_count(index, index == survivor);
+    }
+}

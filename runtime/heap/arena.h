@@ -1,0 +1,33 @@
+// An arena owns slabs, and trades their slots with thread caches in batches under its own lock.
+//
+// Each thread has an arena to itself, until there are more threads than arenas. When a thread ends,
+// its arena goes whole to the next new thread; until then, others adopt its slabs as they need
+// them.
+#pragma once
+
+#include "heap/slab.h"
+
+enum { ARENA_COUNT = 64 };
+
+// Returns the index of an arena, now counted as having one more thread; ARENA_COUNT on failure.
+size_t arena_join(void);
+void arena_leave(size_t index);
+
+// Takes up to `wanted` slots, and adds the units of any new slab to `*growth`. 0 if memory is
+// short.
+size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
+                  uint64_t *placement, size_t *growth);
+
+// Returns held slots to their arenas, whichever those are. True if memory went back to the system.
+bool arenas_give(const struct slot *slots, size_t count);
+
+// Purges the free pages inside slabs. Returns whether there were any.
+bool arenas_trim(void);
+
+// The bytes of all slabs that are in no live or held slot.
+size_t arenas_spare_bytes(void);
+
+void arenas_lock(void);
+void arenas_unlock(void);
+// With the locks held, in a fork child: only `survivor` has a thread, unless it is ARENA_COUNT.
+void arenas_forget_threads(size_t survivor);

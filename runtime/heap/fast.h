@@ -1,0 +1,68 @@
+// The common cases of malloc and free. Each either does the whole job, or changes nothing and
+// leaves it to block.h, which also says what is wrong with a bad pointer.
+#pragma once
+
+#include "heap/cache.h"
+#include "heap/lookup.h"
+#include "heap/poison.h"
+
+FAST_PATH void *make_live(struct slot slot, size_t size, size_t slot_size, enum family family) {
+    unsigned canary_mark = PEEK(settings.canary_mark);
+    if (LIKELY(canary_mark)) {
+        canary_write(canary_of(slot.start, size, slot_size));
+    }
+    // Pairs with the acquire in verify.c, which expects the canary of a live block to be there.
+    __atomic_store_n(slot.state, state_for(size, slot_size, canary_mark | family),
+                     __ATOMIC_RELEASE);
+    return slot.start;
+}
+
+// For a block that is no longer live.
+FAST_PATH void wipe(struct block block, size_t bytes) {
+    order_stores(); // verify.c must not see the canary gone while the block still reads as live
+    if (LIKELY(block.marks & MARK_CANARY)) {
+        canary_erase(block_canary(block));
+    }
+    poison_fill(block.start, bytes);
+}
+
+FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family family) {
+    if (UNLIKELY(size >= PEEK(settings.fast_size_limit))) {
+        return NULL;
+    }
+    size_t class = class_of(size);
+    struct bin *bin = &cache->bins[class];
+    if (UNLIKELY(bin_count(bin) <= class_delay(class))) {
+        return NULL;
+    }
+    struct slot slot = *bin_slot(bin, bin->head);
+    if (UNLIKELY(PEEK(*slot.state) != STATE_HELD)) {
+        return NULL;
+    }
+    if (slot.start == NULL) {
+        __builtin_unreachable();
+    }
+    bin->head++;
+    return make_live(slot, size, size_classes[class].slot_size, family);
+}
+
+FAST_PATH bool try_free(struct cache *cache, void *pointer) {
+    map_entry entry = entry_at(unit_of(pointer));
+    struct bin *bin = &cache->bins[entry_detail(entry)];
+    if (UNLIKELY(entry_tag(entry) != cache->tag)) {
+        if (entry_tag(entry) < TAG_ARENA || is_bulky(entry)) {
+            return false;
+        }
+        bin = &cache->bins[OUTBOUND];
+    }
+    struct slot slot = slot_at(entry, pointer);
+    struct block block = small_block(entry, slot, PEEK(*slot.state));
+    if (UNLIKELY(!is_start_of_live(block, pointer)) || UNLIKELY(bin_count(bin) >= bin->limit) ||
+        UNLIKELY(PEEK(settings.careful)) || UNLIKELY(!block_is_intact(block))) {
+        return false;
+    }
+    POKE(*slot.state, STATE_HELD);
+    *bin_slot(bin, bin->tail++) = slot;
+    wipe(block, block.capacity);
+    return true;
+}

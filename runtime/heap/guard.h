@@ -1,0 +1,16 @@
+// Guard pages among slabs and large blocks. Everything here needs the window's lock.
+//
+// A guard is the last page of a run. Which runs get one follows from their addresses and a secret,
+// and a guard stays when its run is freed, so reusing a run seldom costs a system call.
+#pragma once
+
+#include "heap/run.h"
+
+// Clears guards from inside a taken run, and puts one at its end if one is due. False on failure.
+bool guards_arrange(struct run run);
+
+// The bytes of a taken run that are not its guard.
+size_t guards_usable_bytes(struct run run);
+
+// For a run that has been unmapped.
+void guards_forget(struct run run);

@@ -1,0 +1,81 @@
+#include "heap/heap.h"
+
+#include "heap/alone.h"
+#include "heap/metadata.h"
+#include "heap/purge.h"
+#include "heap/quarantine.h"
+#include "heap/reserve.h"
+#include "heap/span.h"
+#include "heap/window.h"
+#include "os/pages.h"
+#include "os/random.h"
+#include "report/violation.h"
+
+void heap_start(const struct options *options) {
+    pages_start();
+    random_start();
+    size_classes_start();
+    settings_start(options);
+    window_start();
+    span_reseed();
+    heap_configure(options);
+}
+
+void heap_configure(const struct options *options) {
+    settings_apply(options);
+    violation_set_policy(options->value[OPTION_ON_ERROR]);
+    metadata_set_locked(options->value[OPTION_LOCK_METADATA]);
+}
+
+void heap_lock(void) {
+    lock_acquire(&shared_cache_lock);
+    arenas_lock();
+    lock_acquire(&window_lock);
+    lock_acquire(&metadata_lock);
+}
+
+void heap_unlock(void) {
+    lock_release(&metadata_lock);
+    lock_release(&window_lock);
+    arenas_unlock();
+    lock_release(&shared_cache_lock);
+}
+
+void heap_forget_other_threads(struct cache *survivor) {
+    bool has_cache = survivor != &no_cache;
+    arenas_forget_threads(has_cache ? cache_arena(survivor) : ARENA_COUNT);
+    span_reseed();
+    if (has_cache) {
+        survivor->placement = random_secret();
+    }
+}
+
+void heap_restore_locking(void) {
+    metadata_set_locked(setting(OPTION_LOCK_METADATA)); // a child inherits no memory locks
+}
+
+bool heap_trim(struct cache *cache) {
+    bool purged = cache_trim(cache);
+    purged |= arenas_trim();
+    lock_acquire(&window_lock);
+    purged |= purge_all();
+    lock_release(&window_lock);
+    return purged;
+}
+
+struct heap_usage heap_measure(const struct cache *cache) {
+    size_t spare = arenas_spare_bytes() + cache_held_bytes(cache);
+    lock_acquire(&window_lock);
+    struct usage usage = reserve_usage();
+    size_t dirty = (run_free_units(RUN_DIRTY) + quarantine_dirty_units()) * UNIT;
+    struct heap_usage result = {
+        .used = excess_over(usage.pooled * UNIT, spare),
+        .free = spare + dirty + run_free_units(RUN_CLEAN) * UNIT,
+        .dirty = dirty,
+        .alone = usage.alone * UNIT,
+        .alone_count = alone_count(),
+        .metadata = metadata_mapped_bytes(),
+    };
+    lock_release(&window_lock);
+    return result;
+}

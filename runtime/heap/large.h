@@ -1,0 +1,26 @@
+// Blocks too large, or too aligned, for a slab. Each is a run of units, described by its map
+// entries alone. These functions take the window's lock themselves.
+#pragma once
+
+#include "heap/lookup.h"
+
+struct request {
+    size_t size;
+    size_t alignment; // a power of two
+    enum family family;
+    bool zeroed;
+    bool growing; // for realloc, which will probably ask for more again
+};
+
+// NULL if memory is short.
+char *large_allocate(struct request request);
+
+// Makes a live block read as freed. False if another thread has changed it since the lookup.
+bool large_claim(struct block block);
+// For a claimed block: whether its canary is whole.
+bool large_is_intact(struct block block);
+// For a claimed block.
+void large_release(struct block block, size_t lane);
+
+// Resizes a live block without copying it, and returns where it is. NULL leaves it as it was.
+char *large_resize(struct block block, size_t size, size_t lane);

@@ -1,0 +1,112 @@
+#include "heap/purge.h"
+
+#include "heap/quarantine.h"
+#include "heap/reserve.h"
+#include "heap/window.h"
+#include "os/pages.h"
+
+// A free run this long is unmapped, which also returns its address space and its page tables.
+enum { UNMAP_UNITS = HUGE_PAGE_UNITS };
+
+static size_t dirty_units(void) {
+    return run_free_units(RUN_DIRTY) + quarantine_dirty_units();
+}
+
+static struct run longest(enum run_state state) {
+    struct run plain = run_find_long(POOL_PLAIN, state);
+    struct run huge = run_find_long(POOL_HUGE, state);
+    return huge.length > plain.length ? huge : plain;
+}
+
+// Narrows a run of huge pages to the whole ones in it, if it has any. Others stay as they are.
+static struct run whole_huge_pages(struct run run) {
+    size_t first = window_align(run.first, HUGE_PAGE_UNITS);
+    size_t length = round_down(excess_over(run.first + run.length, first), HUGE_PAGE_UNITS);
+    if (run.pool == POOL_HUGE && length != 0) {
+        run.first = first;
+        run.length = length;
+    }
+    return run;
+}
+
+// Returns the state that a taken run is left in.
+static enum run_state unmap(struct run run) {
+    return window_can_spare_a_hole() && window_unmap(run) ? RUN_VACANT : run.state;
+}
+
+static enum run_state purge(struct run run) {
+    lock_release(&window_lock);
+    bool purged = pages_purge(unit_address(run.first), run.length * UNIT);
+    lock_acquire(&window_lock);
+    return purged ? RUN_CLEAN : unmap(run); // locked memory can only be unmapped
+}
+
+static void unmap_free_run(struct run whole, struct run part) {
+    part = run_carve(whole, part.first, part.length);
+    part.state = unmap(part);
+    run_free(part);
+}
+
+// Purges about `wanted` units of a dirty run, and returns how many went back.
+static size_t purge_free_run(struct run whole, size_t wanted) {
+    struct run part = whole;
+    part.length = min_size(whole.length, wanted + (whole.pool == POOL_HUGE ? 2 * UNMAP_UNITS : 0));
+    part.first += whole.length - part.length;
+    part = whole_huge_pages(part);
+    part = run_carve(whole, part.first, part.length);
+    part.state = purge(part);
+    struct run merged = run_free(part);
+    struct run to_unmap = whole_huge_pages(merged);
+    if (merged.state == RUN_CLEAN && to_unmap.length >= UNMAP_UNITS) {
+        unmap_free_run(merged, to_unmap);
+    }
+    return part.state != RUN_DIRTY ? part.length : 0;
+}
+
+// Applies `action` to waiting runs in `state` until `wanted` units have left that state.
+static size_t change_waiting(enum run_state state, enum run_state action(struct run),
+                             size_t wanted) {
+    size_t changed = 0;
+    for (size_t lane = 0; lane < LANE_COUNT && changed < wanted; lane++) {
+        struct run run = quarantine_borrow(lane, state);
+        if (run.first != 0) {
+            run.state = action(run);
+            changed += run.state != state ? run.length : 0;
+            quarantine_return(lane, run);
+        }
+    }
+    return changed;
+}
+
+static bool purge_units(size_t wanted) {
+    size_t done = 0;
+    for (size_t step = 1; step != 0 && done < wanted; done += step) {
+        struct run run = longest(RUN_DIRTY);
+        step = run.first != 0 ? purge_free_run(run, wanted - done)
+                              : change_waiting(RUN_DIRTY, purge, wanted - done);
+    }
+    reserve_note_stuck(done < wanted ? dirty_units() : 0);
+    reserve_note_purged(done);
+    return done != 0;
+}
+
+bool purge_excess(void) {
+    size_t excess = reserve_excess(dirty_units());
+    return excess != 0 && purge_units(excess);
+}
+
+bool purge_all(void) {
+    return purge_units(dirty_units());
+}
+
+void purge_address_space(void) {
+    for (enum run_state state = RUN_DIRTY; state <= RUN_CLEAN; state++) {
+        change_waiting(state, unmap, SIZE_MAX);
+        for (size_t count = run_free_count(state); count != 0; count--) {
+            struct run run = longest(state);
+            if (run.first != 0) {
+                unmap_free_run(run, run);
+            }
+        }
+    }
+}

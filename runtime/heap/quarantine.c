@@ -1,0 +1,45 @@
+#include "heap/quarantine.h"
+
+#include "heap/settings.h"
+#include "heap/window.h"
+
+static struct run lanes[LANE_COUNT];
+static size_t dirty_units;
+
+static struct run exchange(size_t lane, struct run run) {
+    struct run old = lanes[lane];
+    lanes[lane] = run;
+    dirty_units += run.state == RUN_DIRTY ? run.length : 0;
+    dirty_units -= old.state == RUN_DIRTY ? old.length : 0;
+    return old;
+}
+
+static void release(struct run run) {
+    if (run.first == 0) {
+        return;
+    }
+    // A block that had its own mapping leaves one inaccessible unit to be recognised by.
+    bool has_marker = run.pool == POOL_ALONE && entry_at(run.first) != TAG_FOREIGN;
+    if (!has_marker || window_unmap((struct run){.first = run.first, .length = 1})) {
+        run_free(run);
+    }
+}
+
+void quarantine_add(size_t lane, struct run run) {
+    release(exchange(lane, run));
+    if (!setting(OPTION_QUARANTINE)) {
+        release(exchange(lane, (struct run){0}));
+    }
+}
+
+struct run quarantine_borrow(size_t lane, enum run_state state) {
+    return lanes[lane].state == state ? exchange(lane, (struct run){0}) : (struct run){0};
+}
+
+void quarantine_return(size_t lane, struct run run) {
+    release(lanes[lane].first == 0 ? exchange(lane, run) : run);
+}
+
+size_t quarantine_dirty_units(void) {
+    return dirty_units;
+}

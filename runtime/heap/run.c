@@ -1,0 +1,138 @@
+#include "heap/run.h"
+
+enum {
+    BUCKET_COUNT = 64,
+    EXACT_BUCKETS = 16, // one for each short length; then four to a doubling
+    MOST_TRIES = 4,     // in a bucket whose runs may be too short
+};
+
+struct unit_record *unit_records;
+
+static struct shelf {
+    uint64_t occupied; // a bit for each bucket that has a run
+    uint32_t first[BUCKET_COUNT];
+} shelves[POOL_COUNT][RUN_STATE_COUNT];
+
+static size_t free_units[RUN_STATE_COUNT];
+static size_t free_count[RUN_STATE_COUNT];
+
+static size_t bucket_of(size_t length) {
+    if (length < EXACT_BUCKETS) {
+        return length;
+    }
+    size_t power = floor_log2(length);
+    return min_size(4 * power + (length >> (power - 2) & 3), BUCKET_COUNT - 1);
+}
+
+struct run run_at(size_t first) {
+    if (first == 0) {
+        return (struct run){0};
+    }
+    const struct unit_record *record = &unit_records[first];
+    return (struct run){first, record->length, record->pool, record->state};
+}
+
+static void record_end(size_t unit, struct run run) {
+    unit_records[unit].length = (uint32_t)run.length;
+    unit_records[unit].pool = (uint8_t)run.pool;
+    unit_records[unit].state = (uint8_t)run.state;
+}
+
+static void record_ends(struct run run) {
+    record_end(run.first, run);
+    record_end(run.first + run.length - 1, run);
+}
+
+void run_mark_taken(struct run run) {
+    run.state = RUN_TAKEN;
+    record_ends(run);
+}
+
+static void shelve(struct run run) {
+    struct shelf *shelf = &shelves[run.pool][run.state];
+    size_t bucket = bucket_of(run.length);
+    record_ends(run);
+    unit_records[run.first].next = shelf->first[bucket];
+    unit_records[run.first].previous = 0;
+    unit_records[shelf->first[bucket]].previous = (uint32_t)run.first;
+    shelf->first[bucket] = (uint32_t)run.first;
+    shelf->occupied |= (uint64_t)1 << bucket;
+    free_units[run.state] += run.length;
+    free_count[run.state]++;
+}
+
+static void unshelve(struct run run) {
+    struct shelf *shelf = &shelves[run.pool][run.state];
+    size_t bucket = bucket_of(run.length);
+    struct unit_record record = unit_records[run.first];
+    *(record.previous != 0 ? &unit_records[record.previous].next : &shelf->first[bucket]) =
+        record.next;
+    unit_records[record.next].previous = record.previous;
+    if (shelf->first[bucket] == 0) {
+        shelf->occupied &= ~((uint64_t)1 << bucket);
+    }
+    free_units[run.state] -= run.length;
+    free_count[run.state]--;
+}
+
+struct run run_find(enum pool pool, enum run_state state, size_t length) {
+    const struct shelf *shelf = &shelves[pool][state];
+    size_t bucket = bucket_of(length);
+    size_t tries = bucket == BUCKET_COUNT - 1 ? SIZE_MAX : MOST_TRIES;
+    for (size_t unit = shelf->first[bucket]; unit != 0 && tries-- != 0;
+         unit = unit_records[unit].next) {
+        if (unit_records[unit].length >= length) {
+            return run_at(unit);
+        }
+    }
+    uint64_t longer = shelf->occupied & (~(uint64_t)1 << bucket);
+    return run_at(longer != 0 ? shelf->first[__builtin_ctzll(longer)] : 0);
+}
+
+struct run run_find_long(enum pool pool, enum run_state state) {
+    const struct shelf *shelf = &shelves[pool][state];
+    return run_at(shelf->occupied != 0 ? shelf->first[floor_log2(shelf->occupied)] : 0);
+}
+
+struct run run_carve(struct run from, size_t first, size_t length) {
+    unshelve(from);
+    size_t end = first + length;
+    size_t from_end = from.first + from.length;
+    if (first > from.first) {
+        shelve((struct run){from.first, first - from.first, from.pool, from.state});
+    }
+    if (end < from_end) {
+        shelve((struct run){end, from_end - end, from.pool, from.state});
+    }
+    struct run carved = {first, length, from.pool, from.state};
+    run_mark_taken(carved);
+    return carved;
+}
+
+static bool is_alike(size_t unit, struct run run) {
+    return unit_records[unit].state == run.state && unit_records[unit].pool == run.pool;
+}
+
+struct run run_free(struct run run) {
+    if (is_alike(run.first + run.length, run)) {
+        struct run after = run_at(run.first + run.length);
+        unshelve(after);
+        run.length += after.length;
+    }
+    if (is_alike(run.first - 1, run)) {
+        struct run before = run_at(run.first - unit_records[run.first - 1].length);
+        unshelve(before);
+        run.first = before.first;
+        run.length += before.length;
+    }
+    shelve(run);
+    return run;
+}
+
+size_t run_free_units(enum run_state state) {
+    return free_units[state];
+}
+
+size_t run_free_count(enum run_state state) {
+    return free_count[state];
+}

@@ -1,0 +1,58 @@
+// Runs of units, and lists of the free ones. Everything here needs the window's lock.
+//
+// A run's first and last units both record its length and state, so neighbours merge in constant
+// time. Free runs are listed by pool, state and length, so a fit is found in constant time too.
+#pragma once
+
+#include "os/base.h"
+
+enum pool {
+    POOL_PLAIN, // slabs and large blocks, on ordinary pages with guards among them
+    POOL_HUGE,  // slabs on huge pages
+    POOL_ALONE, // blocks that have a mapping each
+    POOL_COUNT
+};
+
+enum run_state {
+    RUN_TAKEN,
+    RUN_DIRTY,  // free, and may be resident
+    RUN_CLEAN,  // free, and reads as zeros
+    RUN_VACANT, // free, and not mapped
+    RUN_STATE_COUNT
+};
+
+// Unit 0 is never used, so `first` is 0 for "no run".
+struct run {
+    size_t first;
+    size_t length;
+    enum pool pool;
+    enum run_state state;
+};
+
+struct unit_record {
+    uint32_t length;
+    uint32_t next;
+    uint32_t previous;
+    uint8_t pool;
+    uint8_t state;
+    uint8_t guard; // enum guard, for the unit's last page; valid in every unit
+};
+
+INTERNAL struct unit_record *unit_records;
+
+// The run that starts at `first`.
+struct run run_at(size_t first);
+// A free run of at least `length` units that is among the shortest such.
+struct run run_find(enum pool pool, enum run_state state, size_t length);
+// A free run that is among the longest.
+struct run run_find_long(enum pool pool, enum run_state state);
+
+// Takes `length` units at `first` out of a free run. The result keeps the state that they had.
+struct run run_carve(struct run from, size_t first, size_t length);
+// Records that these units are one taken run.
+void run_mark_taken(struct run run);
+// Frees taken units into `run.state`, and returns the run that they merged into.
+struct run run_free(struct run run);
+
+size_t run_free_units(enum run_state state);
+size_t run_free_count(enum run_state state);

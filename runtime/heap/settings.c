@@ -1,0 +1,38 @@
+#include "heap/settings.h"
+
+#include "heap/size_class.h"
+#include "os/random.h"
+
+struct settings settings;
+
+void settings_start(const struct options *options) {
+    settings.canary_key[0] = random_secret();
+    settings.canary_key[1] = random_secret() | 1;
+    settings.layout_key = options->value[OPTION_RANDOM] == RANDOM_OFF ? 0 : random_secret();
+    settings_apply(options);
+}
+
+void settings_apply(const struct options *options) {
+    const size_t *value = options->value;
+    for (enum option option = 0; option < OPTION_COUNT; option++) {
+        POKE(settings.options.value[option], value[option]);
+    }
+    settings.options.named = options->named;
+
+    bool plain = !(value[OPTION_ZERO] & ZERO_ALLOC) && value[OPTION_RANDOM] != RANDOM_ORDER;
+    POKE(settings.fast_size_limit, plain ? SMALL_LIMIT : 0);
+
+    bool zero = value[OPTION_ZERO] & ZERO_FREE;
+    size_t wanted = zero ? POISON_ALL : value[OPTION_POISON];
+    POKE(settings.wipe_bytes, round_up(min_size(wanted, PTRDIFF_MAX), CACHE_LINE));
+    POKE(settings.wipe_word, zero ? 0 : POISON_BYTE * 0x0101010101010101U);
+
+    POKE(settings.canary_mark, value[OPTION_CANARY] ? MARK_CANARY : 0);
+    POKE(settings.delay_mask, value[OPTION_QUARANTINE] ? ~0U : 0);
+    POKE(settings.careful,
+         value[OPTION_PRESET] == PRESET_STRICT || value[OPTION_PRESET] == PRESET_DEBUG);
+}
+
+size_t random_place(uint64_t *state, size_t bound) {
+    return setting(OPTION_RANDOM) == RANDOM_OFF ? 0 : random_below(state, bound);
+}

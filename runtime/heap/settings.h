@@ -1,0 +1,44 @@
+// The heap's options in the form that its code reads them, and its keys.
+//
+// Any thread may read an option while another changes it, so each is read with PEEK, once for each
+// decision. None says how an existing block is laid out: a block's own marks do that.
+#pragma once
+
+#include "heap/state.h"
+#include "options/options.h"
+
+enum { POISON_BYTE = 0xE5 };
+
+struct settings {
+    // The fast paths read only this cache line.
+    size_t fast_size_limit; // smaller requests may take the fast path; 0 sends all the slow way
+    size_t wipe_bytes;      // how much of a slot free fills
+    uint64_t wipe_word;     // and with what
+    uint64_t canary_key[2];
+    unsigned canary_mark; // MARK_CANARY or 0
+    unsigned delay_mask;  // all ones, or 0 without a quarantine
+    bool careful;         // free claims a block atomically, and checks its size and family
+
+    uint64_t layout_key; // decides where guards go; fixed with random=off
+    struct options options;
+} __attribute__((aligned(CACHE_LINE)));
+
+INTERNAL struct settings settings;
+
+// Once, before any other thread exists.
+void settings_start(const struct options *options);
+// One thread at a time.
+void settings_apply(const struct options *options);
+
+FAST_PATH size_t setting(enum option option) {
+    return PEEK(settings.options.value[option]);
+}
+
+// The page count that guard_pages was given, or 0 if it is auto or off.
+static inline size_t guard_spacing(void) {
+    size_t pages = setting(OPTION_GUARD_PAGES);
+    return pages == GUARD_PAGES_AUTO ? 0 : pages;
+}
+
+// A number below `bound` for placing something: from the stream in `*state`, or 0 with random=off.
+size_t random_place(uint64_t *state, size_t bound);

@@ -1,0 +1,126 @@
+#include "heap/slab.h"
+
+#include "heap/guard.h"
+#include "heap/metadata.h"
+#include "heap/purge.h"
+#include "heap/settings.h"
+#include "heap/span.h"
+#include "heap/sweep.h"
+#include "heap/window.h"
+#include "os/pages.h"
+
+// Smaller slots are cheaper to clear than to keep track of.
+enum { SMALLEST_ZEROED_SLOT = 16 * 1024 };
+
+static void publish(struct slab *slab, size_t tag) {
+    address_map_set(unit_of(slab->start), size_classes[slab->class].slab_units,
+                    entry_make(tag, slab->class, (uintptr_t)slab), 1);
+}
+
+static void lay_out(struct slab *slab, struct run run, uint64_t *placement) {
+    size_t slot_size = size_classes[slab->class].slot_size;
+    size_t end = guards_usable_bytes(run) / slot_size;
+    // With guards closer together than slabs are long, only the slots before the guard are used.
+    size_t spacing = guard_spacing();
+    size_t count = spacing != 0 ? clamp_size(spacing * page_size / slot_size, 1, end) : end;
+    bool zeroed = run.state == RUN_CLEAN && slot_size >= SMALLEST_ZEROED_SLOT;
+
+    slab->start = unit_address(run.first);
+    slab->lowest = (uint32_t)(end - count);
+    slab->count = (uint32_t)count;
+    slab->origin = (uint32_t)(slab->lowest + random_place(placement, count));
+    slab->available = slab->count;
+    slab->zeroed_from = zeroed ? 0 : slab->count;
+}
+
+static void prefault(const struct slab *slab) {
+    size_t slot_size = size_classes[slab->class].slot_size;
+    size_t start = round_down(slab->lowest * slot_size, page_size);
+    size_t end = round_up((slab->lowest + slab->count) * slot_size, page_size);
+    pages_populate(slab->start + start, end - start);
+}
+
+struct slab *slab_create(size_t class, size_t tag, enum pool pool, uint64_t *placement) {
+    size_t units = size_classes[class].slab_units;
+    size_t states = units * UNIT / size_classes[class].slot_size + 1;
+    struct slab *slab = metadata_allocate(sizeof *slab + states * sizeof(slot_state));
+    if (slab == NULL) {
+        return NULL;
+    }
+    slab->class = (uint8_t)class;
+    lock_acquire(&window_lock);
+    struct run run = span_take(pool, units, 1, guard_spacing() == 0);
+    if (run.first != 0) {
+        lay_out(slab, run, placement);
+        publish(slab, tag);
+        purge_excess();
+    }
+    lock_release(&window_lock);
+    if (run.first == 0) {
+        metadata_free(slab);
+        return NULL;
+    }
+    if (setting(OPTION_PREFAULT)) {
+        prefault(slab);
+    }
+    return slab;
+}
+
+bool slab_destroy(struct slab *slab) {
+    lock_acquire(&window_lock);
+    span_give(run_at(unit_of(slab->start)));
+    bool purged = purge_excess();
+    lock_release(&window_lock);
+    metadata_free(slab);
+    return purged;
+}
+
+void slab_change_owner(struct slab *slab, size_t tag) {
+    lock_acquire(&window_lock);
+    publish(slab, tag);
+    lock_release(&window_lock);
+}
+
+size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted) {
+    size_t slot_size = size_classes[slab->class].slot_size;
+    size_t ranks_before_wrap = slab->lowest + slab->count - slab->origin;
+    size_t zeroed_from = slab->zeroed_from;
+    size_t rank = slab->cursor;
+    struct slot *next = slots;
+    struct slot *end = slots + min_size(wanted, slab->available);
+    while (next != end && rank < slab->count) {
+        bool wrapped = rank >= ranks_before_wrap;
+        size_t index = slab->origin + rank - (wrapped ? slab->count : 0);
+        size_t width = min_size((wrapped ? slab->count : ranks_before_wrap) - rank, SWEEP_WIDTH);
+        slot_state *states = &slab->states[index];
+        char *start = slab->start + index * slot_size;
+        uint64_t found = sweep_available(states) & (((uint64_t)1 << width) - 1);
+        for (; found != 0 && next != end; found &= found - 1) {
+            size_t bit = (size_t)__builtin_ctzll(found);
+            POKE(states[bit], rank + bit >= zeroed_from ? STATE_HELD_ZEROED : STATE_HELD);
+            *next++ = (struct slot){start + bit * slot_size, &states[bit]};
+        }
+        rank += found != 0 ? (size_t)__builtin_ctzll(found) : width;
+    }
+    size_t taken = (size_t)(next - slots);
+    slab->cursor = (uint32_t)rank;
+    slab->zeroed_from = (uint32_t)max_size(zeroed_from, rank);
+    slab->available = rank < slab->count ? slab->available - (uint32_t)taken : 0;
+    return taken;
+}
+
+bool slab_trim(struct slab *slab) {
+    size_t slot_size = size_classes[slab->class].slot_size;
+    size_t end = slab->lowest + slab->count;
+    bool purged = false;
+    for (size_t index = slab->lowest; index < end && !slab->trimmed; index++) {
+        size_t from = round_up(index * slot_size, page_size);
+        while (index < end && PEEK(slab->states[index]) == STATE_AVAILABLE) {
+            index++;
+        }
+        size_t to = round_down(index * slot_size, page_size);
+        purged |= from < to && pages_purge(slab->start + from, to - from);
+    }
+    slab->trimmed = true;
+    return purged;
+}

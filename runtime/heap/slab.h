@@ -1,0 +1,70 @@
+// A run of units cut into slots of one size. Its record lives in metadata, and belongs to the lock
+// of the arena that its map entries name.
+//
+// Slots are handed out in order of rank: upwards from a random origin, wrapping round. The lowest
+// available rank goes first, so a slab that is little used touches few pages.
+#pragma once
+
+#include "heap/address_map.h"
+#include "heap/run.h"
+#include "heap/state.h"
+#include "os/list.h"
+
+struct slab {
+    struct link link; // on its arena's list while it has an available slot
+    char *start;
+    uint32_t lowest; // the first usable slot
+    uint32_t count;  // of usable slots
+    uint32_t origin; // the slot of rank 0
+    uint32_t available;
+    uint32_t cursor;      // no lower rank is available
+    uint32_t zeroed_from; // this rank and all above are as the kernel zeroed them
+    uint8_t class;
+    bool trimmed; // no slot has come back since its free pages were purged
+    // One for each slot, usable or not, and one for the bytes left over at the end.
+    slot_state states[] __attribute__((aligned(CACHE_LINE)));
+};
+
+// A slab's record is aligned, which leaves room in a map entry for the index of the unit.
+enum { UNIT_INDEX_MASK = CACHE_LINE - 1 };
+
+FAST_PATH struct slab *entry_slab(map_entry entry) {
+    return (struct slab *)(entry_payload(entry) & ~(size_t)UNIT_INDEX_MASK);
+}
+
+// The slot around `address`, whose unit has a slab's `entry`.
+FAST_PATH struct slot slot_at(map_entry entry, const void *address) {
+    const struct size_class *class = &size_classes[entry_detail(entry)];
+    size_t offset = (entry_payload(entry) & UNIT_INDEX_MASK) * UNIT + (uintptr_t)address % UNIT;
+    size_t index = offset * class->reciprocal >> RECIPROCAL_SHIFT;
+    return (struct slot){(char *)((uintptr_t)address - offset + index * class->slot_size),
+                         &entry_slab(entry)->states[index]};
+}
+
+// A published slab with every slot available, on no list yet. NULL if memory is short.
+struct slab *slab_create(size_t class, size_t tag, enum pool pool, uint64_t *placement);
+// For an empty slab on no list. Returns whether memory went back to the system.
+bool slab_destroy(struct slab *slab);
+
+// The rest needs the arena's lock.
+
+// Also needs the lock of the arena that `tag` names.
+void slab_change_owner(struct slab *slab, size_t tag);
+// Moves up to `wanted` slots from available to held, and returns how many.
+size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted);
+// Purges the pages that hold only available slots. Returns whether there were any.
+bool slab_trim(struct slab *slab);
+
+// Makes a held slot available. False if it is no such slot, as after two frees at one instant.
+static inline bool slab_give(struct slab *slab, slot_state *state) {
+    size_t index = ((uintptr_t)state - (uintptr_t)slab->states) / sizeof *state;
+    if (UNLIKELY(index - slab->lowest >= slab->count || !state_is_held(PEEK(*state)))) {
+        return false;
+    }
+    POKE(*state, STATE_AVAILABLE);
+    size_t rank = index - slab->origin + (index < slab->origin ? slab->count : 0);
+    slab->cursor = (uint32_t)min_size(slab->cursor, rank);
+    slab->available++;
+    slab->trimmed = false;
+    return true;
+}

@@ -1,0 +1,145 @@
+#include "heap/window.h"
+
+#include "heap/guard.h"
+#include "heap/metadata.h"
+#include "heap/settings.h"
+#include "os/pages.h"
+#include "os/random.h"
+
+enum {
+    STRETCH_UNITS = 64 * MIB / UNIT, // two of the largest blocks that a pool holds
+    HOLE_BUDGET = 4096,
+    // Huge pages have a gap after each, until that would take too many mappings: then after each
+    // stretch of this fraction of the pool.
+    HUGE_STRETCH_DIVISOR = 256,
+    FEWEST_TABLE_UNITS = 2048,
+};
+
+struct lock window_lock;
+
+static size_t frontier; // no pool has claimed this unit or any after it
+static size_t window_units;
+static size_t huge_pool_units;
+
+// The window starts in the second eighth of the address space and ends at its middle, which is
+// far from both the program's break and the addresses that the kernel picks.
+void window_start(void) {
+    uintptr_t eighth = address_space_size / 8;
+    bool fixed = setting(OPTION_RANDOM) == RANDOM_OFF;
+    address_map.base = round_down(eighth + (fixed ? 0 : random_secret() % eighth), UNIT);
+    window_units = (address_space_size / 2 - address_map.base) / UNIT;
+    frontier = 1;
+}
+
+size_t window_align(size_t first, size_t alignment) {
+    size_t base_unit = address_map.base / UNIT;
+    return round_up(base_unit + first, alignment) - base_unit;
+}
+
+// Grows the address map and the unit records to include unit `end`, a run's neighbour.
+static bool cover(size_t end) {
+    size_t old_count = address_map.unit_count;
+    if (end < old_count) {
+        return true;
+    }
+    size_t count = max_size(next_power_of_two(end + 1), FEWEST_TABLE_UNITS);
+    struct unit_record *records = metadata_map(count * (sizeof *records + sizeof(map_entry)));
+    if (records == NULL) {
+        return false;
+    }
+    for (size_t unit = 0; unit < old_count; unit++) {
+        if (unit_records[unit].length != 0) { // the others are all zeros, and stay untouched
+            records[unit] = unit_records[unit];
+        }
+    }
+    if (old_count != 0) {
+        pages_purge(unit_records, round_down(old_count * sizeof *records, page_size));
+    }
+    unit_records = records;
+    address_map_grow((map_entry *)(records + count), count);
+    return true;
+}
+
+static size_t padded_length(struct map_request request) {
+    return request.length + request.headroom + request.alignment - 1;
+}
+
+// The stretch that a pool would claim next.
+static struct run next_stretch(struct map_request request) {
+    size_t length = padded_length(request);
+    if (request.pool == POOL_HUGE) {
+        length = max_size(length, huge_pool_units / HUGE_STRETCH_DIVISOR);
+        return (struct run){window_align(frontier + 1, HUGE_PAGE_UNITS),
+                            round_up(length, HUGE_PAGE_UNITS), POOL_HUGE, RUN_VACANT};
+    }
+    return (struct run){frontier, max_size(length, STRETCH_UNITS), request.pool, RUN_VACANT};
+}
+
+static enum map_result map_units(size_t first, struct map_request request) {
+    return pages_map_at(unit_address(first), request.length * UNIT);
+}
+
+// Maps before it grows the tables, so that a request that is too large leaves nothing behind.
+static struct run map_at_frontier(struct map_request request) {
+    for (size_t skip = HUGE_PAGE_UNITS;; skip *= 2) {
+        struct run stretch = next_stretch(request);
+        size_t end = stretch.first + stretch.length;
+        size_t first = window_align(stretch.first, request.alignment);
+        enum map_result result = end < window_units ? map_units(first, request) : MAP_NO_MEMORY;
+        if (result == MAP_OCCUPIED) {
+            frontier += skip;
+            continue;
+        }
+        if (result == MAP_DONE && cover(end)) {
+            bool huge = request.pool == POOL_HUGE;
+            frontier = end + huge; // the unit after huge pages stays unmapped, as their guard
+            huge_pool_units += huge ? stretch.length : 0;
+            return run_carve(run_free(stretch), first, request.length + request.headroom);
+        }
+        if (result == MAP_DONE) {
+            pages_unmap(unit_address(first), request.length * UNIT);
+        }
+        return (struct run){0};
+    }
+}
+
+static struct run map_anywhere(struct map_request request) {
+    for (;;) {
+        struct run vacant = run_find(request.pool, RUN_VACANT, padded_length(request));
+        if (vacant.first == 0) {
+            return map_at_frontier(request);
+        }
+        size_t first = window_align(vacant.first, request.alignment);
+        enum map_result result = map_units(first, request);
+        if (result != MAP_OCCUPIED) {
+            size_t length = request.length + request.headroom;
+            return result == MAP_DONE ? run_carve(vacant, first, length) : (struct run){0};
+        }
+        run_carve(vacant, vacant.first, vacant.length); // someone else lives there: give it up
+    }
+}
+
+struct run window_map(struct map_request request) {
+    struct run run = map_anywhere(request);
+    if (run.first != 0) {
+        pages_advise_huge(unit_address(run.first), request.length * UNIT, request.huge);
+        address_map_set(run.first, request.length, TAG_UNUSED, 0);
+        run.state = RUN_CLEAN;
+    }
+    return run;
+}
+
+bool window_unmap(struct run run) {
+    // First, because from the moment of the unmapping another thread may map these addresses.
+    address_map_set(run.first, run.length, TAG_FOREIGN, 0);
+    if (!pages_unmap(unit_address(run.first), run.length * UNIT)) {
+        address_map_set(run.first, run.length, TAG_FREED, 0);
+        return false;
+    }
+    guards_forget(run);
+    return true;
+}
+
+bool window_can_spare_a_hole(void) {
+    return run_free_count(RUN_VACANT) < HOLE_BUDGET;
+}

@@ -1,0 +1,117 @@
+// Every option and preset is declared here and nowhere else.
+#include "options/table.h"
+
+const struct option_rule option_rules[OPTION_COUNT] = {
+    [OPTION_PRESET] =
+        {
+            .text = {"preset", "default, fast, strict, debug", "default",
+                     "A set of defaults. A key that is given explicitly wins over it."},
+            .words = {{"default", PRESET_DEFAULT},
+                      {"fast", PRESET_FAST},
+                      {"strict", PRESET_STRICT},
+                      {"debug", PRESET_DEBUG}},
+        },
+    [OPTION_ON_ERROR] =
+        {
+            .text = {"on_error", "contain, abort, continue", "contain",
+                     "What follows a report. contain ignores a bad free and aborts on a broken "
+                     "canary; abort aborts on both; continue never aborts, and never reuses a "
+                     "damaged block."},
+            .words = {{"contain", ON_ERROR_CONTAIN},
+                      {"abort", ON_ERROR_ABORT},
+                      {"continue", ON_ERROR_CONTINUE}},
+        },
+    [OPTION_CANARY] =
+        {
+            .text = {"canary", "on, off", "on",
+                     "Put a secret after each block, and check it in free and realloc."},
+            .words = {{"on", true}, {"off", false}},
+        },
+    [OPTION_POISON] =
+        {
+            .text = {"poison", "a byte count, all", "256",
+                     "How much of a freed block is filled with 0xE5, rounded up to 64 bytes."},
+            .words = {{"all", POISON_ALL}},
+            .highest = PTRDIFF_MAX,
+        },
+    [OPTION_ZERO] =
+        {
+            .text = {"zero", "off, alloc, free, both", "off",
+                     "Fill whole blocks with zeros when they are allocated, when they are freed "
+                     "(in place of poison), or both."},
+            .words = {{"off", 0},
+                      {"alloc", ZERO_ALLOC},
+                      {"free", ZERO_FREE},
+                      {"both", ZERO_ALLOC | ZERO_FREE}},
+        },
+    [OPTION_QUARANTINE] =
+        {
+            .text = {"quarantine", "short, off", "short",
+                     "Hold a freed block back until the thread has freed others of its size."},
+            .words = {{"short", true}, {"off", false}},
+        },
+    [OPTION_RANDOM] =
+        {
+            .text = {"random", "start, order, off", "start",
+                     "start places the heap, each slab and its first block at random; order also "
+                     "hands blocks out in random order; off gives a single-threaded program the "
+                     "same addresses in every run."},
+            .words = {{"start", RANDOM_START}, {"order", RANDOM_ORDER}, {"off", RANDOM_OFF}},
+        },
+    [OPTION_GUARD_PAGES] =
+        {
+            .text = {"guard_pages", "auto, off, a page count from 1 to 1000000", "auto",
+                     "About how many pages lie between inaccessible ones. auto is one in about "
+                     "90, or one between huge pages; a count turns huge pages off."},
+            .words = {{"auto", GUARD_PAGES_AUTO}, {"off", 0}},
+            .lowest = 1,
+            .highest = 1000000,
+        },
+    [OPTION_TRIM] =
+        {
+            .text = {"trim", "auto, eager, off", "auto",
+                     "When free memory goes back to the system: beyond a reserve that follows the "
+                     "program's needs, at once, or only in malloc_trim."},
+            .words = {{"auto", TRIM_AUTO}, {"eager", TRIM_EAGER}, {"off", TRIM_OFF}},
+        },
+    [OPTION_HUGE_PAGES] =
+        {
+            .text = {"huge_pages", "auto, on, off", "auto",
+                     "Ask for transparent huge pages: for memory that is sure to be used densely, "
+                     "wherever they fit, or never."},
+            .words = {{"auto", HUGE_PAGES_AUTO}, {"on", HUGE_PAGES_ON}, {"off", HUGE_PAGES_OFF}},
+        },
+    [OPTION_PREFAULT] =
+        {
+            .text = {"prefault", "off, on", "off",
+                     "Make memory resident when it is allocated, so that first use takes no page "
+                     "fault."},
+            .words = {{"off", false}, {"on", true}},
+        },
+    [OPTION_LOCK_METADATA] =
+        {
+            .text = {"lock_metadata", "off, on", "off",
+                     "Keep the heap's own records out of swap. They count against ulimit -l."},
+            .words = {{"off", false}, {"on", true}},
+        },
+};
+
+static const struct preset_text presets[PRESET_COUNT] = {
+    [PRESET_DEFAULT] = {"default", "", "The defences that cost little."},
+    [PRESET_FAST] = {"fast", "canary=off,poison=0,quarantine=off,guard_pages=off",
+                     "Only the check of each pointer given to free and realloc."},
+    [PRESET_STRICT] =
+        {"strict", "poison=all,zero=alloc,random=order",
+         "Every defence. Also catches two threads that free one block at the same "
+         "instant, a wrong size in a sized free, and a mix of malloc, new and new[]."},
+    [PRESET_DEBUG] = {"debug", "poison=all,random=off",
+                      "Repeatable addresses, with the extra checks of strict."},
+};
+
+const struct option_text *option_text_at(size_t index) {
+    return index < OPTION_COUNT ? &option_rules[index].text : NULL;
+}
+
+const struct preset_text *preset_text_at(size_t index) {
+    return index < PRESET_COUNT ? &presets[index] : NULL;
+}

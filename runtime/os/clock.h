@@ -1,0 +1,12 @@
+#pragma once
+
+#include "os/base.h"
+
+#include <time.h>
+
+// Whole seconds from an arbitrary start. The coarse clock is read without a system call.
+static inline uint64_t clock_seconds(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (uint64_t)now.tv_sec;
+}

@@ -1,0 +1,73 @@
+#include "os/lock.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/single_threaded.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { UNLOCKED, LOCKED, LOCKED_WITH_SLEEPERS };
+
+// Locks are held for about a microsecond; sleeping and waking take several.
+enum { SPINS_BEFORE_SLEEP = 200 };
+
+static THREAD_LOCAL bool holding_all;
+
+void lock_set_holding_all(bool holding) {
+    holding_all = holding;
+}
+
+static void futex(struct lock *lock, int operation, uint32_t value) {
+    int saved_errno = errno;
+    syscall(SYS_futex, &lock->word, operation, value, NULL);
+    errno = saved_errno;
+}
+
+static void relax(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    __asm__ volatile("isb");
+#endif
+}
+
+// Each acquire here pairs with the release in lock_release.
+static bool try_acquire(struct lock *lock) {
+    uint32_t expected = UNLOCKED;
+    return __atomic_compare_exchange_n(&lock->word, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
+                                       __ATOMIC_RELAXED);
+}
+
+static SLOW_PATH void wait_for(struct lock *lock) {
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
+        relax();
+        if (PEEK(lock->word) == UNLOCKED && try_acquire(lock)) {
+            return;
+        }
+    }
+    while (__atomic_exchange_n(&lock->word, LOCKED_WITH_SLEEPERS, __ATOMIC_ACQUIRE) != UNLOCKED) {
+        futex(lock, FUTEX_WAIT_PRIVATE, LOCKED_WITH_SLEEPERS);
+    }
+}
+
+void lock_acquire(struct lock *lock) {
+    if (holding_all) {
+        return;
+    }
+    if (__libc_single_threaded) {
+        lock->word = LOCKED;
+    } else if (!try_acquire(lock)) {
+        wait_for(lock);
+    }
+}
+
+void lock_release(struct lock *lock) {
+    if (holding_all) {
+        return;
+    }
+    if (__libc_single_threaded) {
+        lock->word = UNLOCKED;
+    } else if (__atomic_exchange_n(&lock->word, UNLOCKED, __ATOMIC_RELEASE) != LOCKED) {
+        futex(lock, FUTEX_WAKE_PRIVATE, 1);
+    }
+}

@@ -1,0 +1,15 @@
+// A mutex that spins briefly and then sleeps on a futex. All zeros is unlocked. Keeps errno.
+#pragma once
+
+#include "os/base.h"
+
+struct lock {
+    uint32_t word;
+};
+
+void lock_acquire(struct lock *lock);
+void lock_release(struct lock *lock);
+
+// The thread that forks holds every lock, yet other libraries' fork handlers may allocate on it.
+// While `holding` is true, this thread's lock calls do nothing.
+void lock_set_holding_all(bool holding);

@@ -1,0 +1,154 @@
+#include "os/pages.h"
+
+#include "os/random.h"
+
+#include <errno.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+// Newer than the headers that Moat builds with.
+enum { ADVICE_POPULATE_WRITE = 23, ADVICE_GUARD_INSTALL = 102, ADVICE_GUARD_REMOVE = 103 };
+
+// A guard made with mprotect costs two of the process's 65,530 mappings.
+enum { GUARD_MAPPING_BUDGET = 2048 };
+
+#define KEEPING_ERRNO(call)        \
+    ({                             \
+        int saved_errno = errno;   \
+        __auto_type result = call; \
+        errno = saved_errno;       \
+        result;                    \
+    })
+
+size_t page_size;
+uintptr_t address_space_size;
+
+static unsigned guard_mappings;
+static bool guard_markers_missing;
+
+void pages_start(void) {
+    page_size = getauxval(AT_PAGESZ);
+    // The kernel leaves its random bytes on the first stack, at the top of the address space.
+    address_space_size = next_power_of_two(getauxval(AT_RANDOM));
+}
+
+static bool advise(void *address, size_t bytes, int advice) {
+    return KEEPING_ERRNO(madvise(address, bytes, advice)) == 0;
+}
+
+static enum map_result map_at(void *address, size_t bytes, int protection) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
+    void *mapped = mmap(address, bytes, protection, flags, -1, 0);
+    if (mapped == MAP_FAILED) {
+        return errno == EEXIST ? MAP_OCCUPIED : MAP_NO_MEMORY;
+    }
+    if (mapped != address) { // Linux before 4.17 and emulators take the address as a hint.
+        munmap(mapped, bytes);
+        return MAP_OCCUPIED;
+    }
+    return MAP_DONE;
+}
+
+enum map_result pages_map_at(void *address, size_t bytes) {
+    return KEEPING_ERRNO(map_at(address, bytes, PROT_READ | PROT_WRITE));
+}
+
+bool pages_reserve_at(void *address, size_t bytes) {
+    return KEEPING_ERRNO(map_at(address, bytes, PROT_NONE)) == MAP_DONE;
+}
+
+void *pages_map_hidden(size_t bytes) {
+    // The second sixteenth of the address space: the kernel picks nothing there, nor does the heap.
+    uintptr_t zone = address_space_size / 16;
+    void *hint = (void *)round_down(zone + random_secret() % zone, page_size);
+    size_t total = bytes + 2 * page_size;
+    char *start = KEEPING_ERRNO(mmap(hint, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    if (start == MAP_FAILED) {
+        return NULL;
+    }
+    if (!pages_make_writable(start + page_size, bytes)) {
+        pages_unmap(start, total);
+        return NULL;
+    }
+    if (bytes >= 2 * MIB) {
+        pages_advise_huge(start + page_size, bytes, false);
+    }
+    return start + page_size;
+}
+
+bool pages_unmap(void *address, size_t bytes) {
+    return KEEPING_ERRNO(munmap(address, bytes)) == 0;
+}
+
+bool pages_extend(void *address, size_t bytes, size_t new_bytes) {
+    return KEEPING_ERRNO(mremap(address, bytes, new_bytes, 0)) == address;
+}
+
+bool pages_move(void *from, size_t from_bytes, void *to, size_t to_bytes) {
+    int flags = MREMAP_MAYMOVE | MREMAP_FIXED;
+    return KEEPING_ERRNO(mremap(from, from_bytes, to_bytes, flags, to)) == to;
+}
+
+bool pages_purge(void *address, size_t bytes) {
+    return advise(address, bytes, MADV_DONTNEED);
+}
+
+void pages_populate(void *address, size_t bytes) {
+    if (!advise(address, bytes, ADVICE_POPULATE_WRITE)) { // Linux before 5.14
+        for (size_t offset = 0; offset < bytes; offset += page_size) {
+            __atomic_fetch_or((volatile char *)address + offset, 0, __ATOMIC_RELAXED);
+        }
+    }
+}
+
+void pages_advise_huge(void *address, size_t bytes, bool huge) {
+    advise(address, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+}
+
+bool pages_make_writable(void *address, size_t bytes) {
+    return KEEPING_ERRNO(mprotect(address, bytes, PROT_READ | PROT_WRITE)) == 0;
+}
+
+bool pages_set_locked(void *address, size_t bytes, bool locked) {
+    return KEEPING_ERRNO(locked ? mlock2(address, bytes, MLOCK_ONFAULT)
+                                : munlock(address, bytes)) == 0;
+}
+
+static bool install_marker(void *page) {
+    if (PEEK(guard_markers_missing)) {
+        return false;
+    }
+    if (advise(page, page_size, ADVICE_GUARD_INSTALL)) {
+        return true;
+    }
+    // Locked memory refuses markers too. An empty range fails only if the advice is unknown.
+    POKE(guard_markers_missing, !advise(page, 0, ADVICE_GUARD_INSTALL));
+    return false;
+}
+
+enum guard guard_install(void *page) {
+    if (install_marker(page)) {
+        return GUARD_MARKER;
+    }
+    if (__atomic_add_fetch(&guard_mappings, 1, __ATOMIC_RELAXED) <= GUARD_MAPPING_BUDGET &&
+        KEEPING_ERRNO(mprotect(page, page_size, PROT_NONE)) == 0) {
+        return GUARD_MAPPING;
+    }
+    guard_forget(GUARD_MAPPING);
+    return GUARD_NONE;
+}
+
+bool guard_remove(void *page, enum guard guard) {
+    bool removed = guard == GUARD_MARKER ? advise(page, page_size, ADVICE_GUARD_REMOVE)
+                                         : pages_make_writable(page, page_size);
+    if (removed) {
+        guard_forget(guard);
+    }
+    return removed;
+}
+
+void guard_forget(enum guard guard) {
+    if (guard == GUARD_MAPPING) {
+        __atomic_sub_fetch(&guard_mappings, 1, __ATOMIC_RELAXED);
+    }
+}

@@ -1,0 +1,40 @@
+// Memory from the kernel. Addresses and lengths are whole pages. Every call keeps errno.
+#pragma once
+
+#include "os/base.h"
+
+// Set once by pages_start.
+INTERNAL size_t page_size;
+INTERNAL uintptr_t address_space_size; // a power of two, no less than any address in use
+
+void pages_start(void);
+
+enum map_result { MAP_DONE, MAP_OCCUPIED, MAP_NO_MEMORY };
+
+// Maps zeroed memory at exactly `address`, never replacing what is there.
+enum map_result pages_map_at(void *address, size_t bytes);
+// The same, but inaccessible.
+bool pages_reserve_at(void *address, size_t bytes);
+// Maps zeroed memory at a random address, with an inaccessible page on each side. NULL on failure.
+void *pages_map_hidden(size_t bytes);
+bool pages_unmap(void *address, size_t bytes);
+bool pages_extend(void *address, size_t bytes, size_t new_bytes);
+// Moves pages over a mapping of ours, which they then fill, and leaves `from` unmapped.
+bool pages_move(void *from, size_t from_bytes, void *to, size_t to_bytes);
+
+// Gives the pages back to the system. They read as zeros afterwards only if this returns true.
+bool pages_purge(void *address, size_t bytes);
+void pages_populate(void *address, size_t bytes);
+void pages_advise_huge(void *address, size_t bytes, bool huge);
+bool pages_make_writable(void *address, size_t bytes);
+bool pages_set_locked(void *address, size_t bytes, bool locked);
+
+// A guard is one inaccessible page inside a mapping.
+enum guard { GUARD_NONE, GUARD_MARKER, GUARD_MAPPING };
+
+// GUARD_NONE if the kernel has no guard markers and the budget of mappings is spent.
+enum guard guard_install(void *page);
+// The page comes back with the contents that it had, or with zeros.
+bool guard_remove(void *page, enum guard guard);
+// For a guard that has gone with its mapping.
+void guard_forget(enum guard guard);

@@ -1,0 +1,24 @@
+// The functions of moat.h.
+#include "moat.h"
+
+#include "heap/verify.h"
+#include "shim/entry.h"
+#include "shim/process.h"
+
+#include <errno.h>
+
+EXPORT size_t moat_room(const void *p) {
+    return room_at(p);
+}
+
+EXPORT bool moat_freeable(const void *p) {
+    return is_start_of_live(block_at(p), p);
+}
+
+EXPORT int moat_set(moat_heap *heap, const char *options) {
+    return heap == NULL && options != NULL ? process_set_options(options) : EINVAL;
+}
+
+EXPORT size_t moat_verify(void) {
+    return heap_verify(CALL("moat_verify"));
+}

@@ -1,0 +1,102 @@
+#include "shim/cxx_runtime.h"
+
+#include "os/modules.h"
+#include "os/text.h"
+
+#include <setjmp.h>
+#include <stdlib.h>
+#include <unwind.h>
+
+// Declares linked_NAME, which is NULL unless the runtime was there when the program started, and
+// find_NAME, which also finds one that a plugin has brought in since.
+#define FROM_RUNTIME(result, name, parameters, symbol)                            \
+    EXPORT result linked_##name parameters __asm__(symbol) __attribute__((weak)); \
+    static __typeof__(linked_##name) *find_##name(void) {                         \
+        return linked_##name != NULL ? linked_##name : find_loaded(symbol);       \
+    }
+
+static void *find_loaded(const char *symbol) {
+    struct module module;
+    if (!module_behind_moat(symbol, &module)) {
+        return NULL;
+    }
+    return (void *)(module.base + module_symbol(&module, symbol, NULL)->st_value);
+}
+
+FROM_RUNTIME(new_handler *, get_new_handler, (void), "_ZSt15get_new_handlerv")
+FROM_RUNTIME(void, throw_bad_alloc, (void), "_ZSt17__throw_bad_allocv")
+FROM_RUNTIME(void *, allocate_exception, (size_t), "__cxa_allocate_exception")
+FROM_RUNTIME(void, throw, (void *, void *, void *), "__cxa_throw")
+FROM_RUNTIME(void *, begin_catch, (void *), "__cxa_begin_catch")
+FROM_RUNTIME(void, end_catch, (void), "__cxa_end_catch")
+// Data, but only their addresses are used.
+FROM_RUNTIME(void, bad_alloc_type, (void), "_ZTISt9bad_alloc")
+FROM_RUNTIME(void, bad_alloc_vtable, (void), "_ZTVSt9bad_alloc")
+
+new_handler *cxx_new_handler(void) {
+    __auto_type get_new_handler = find_get_new_handler();
+    return get_new_handler != NULL ? get_new_handler() : NULL;
+}
+
+void cxx_throw_bad_alloc(void) {
+    __auto_type throw_bad_alloc = find_throw_bad_alloc();
+    if (throw_bad_alloc != NULL) {
+        throw_bad_alloc();
+    }
+    // A statically linked runtime has only the parts that the program uses. A std::bad_alloc is one
+    // pointer, to the first function in its vtable, and needs no destructor.
+    void **vtable = (void **)find_bad_alloc_vtable();
+    if (vtable != NULL && find_bad_alloc_type() && find_allocate_exception() && find_throw()) {
+        void **exception = find_allocate_exception()(sizeof *exception);
+        *exception = vtable + 2;
+        find_throw()(exception, find_bad_alloc_type(), NULL);
+    }
+    print_message("operator new is out of memory, and found no C++ runtime to throw with");
+    abort();
+}
+
+struct catcher {
+    jmp_buf resume;
+    struct _Unwind_Exception *volatile exception;
+};
+
+static THREAD_LOCAL struct catcher *innermost_catcher;
+
+// The unwinder asks this about call_catching's frame: first whether it has a handler, and then,
+// when the frames below have been cleaned up, to run it. A thread's cancellation passes through.
+__attribute__((used)) static _Unwind_Reason_Code
+catch_everything(int version, _Unwind_Action actions, _Unwind_Exception_Class class,
+                 struct _Unwind_Exception *exception, struct _Unwind_Context *context) {
+    (void)version;
+    (void)class;
+    (void)context;
+    if (actions & _UA_HANDLER_FRAME) {
+        innermost_catcher->exception = exception;
+        _longjmp(innermost_catcher->resume, 1);
+    }
+    return actions & _UA_SEARCH_PHASE ? _URC_HANDLER_FOUND : _URC_CONTINUE_UNWIND;
+}
+
+static SLOW_PATH void *call_catching(void *work(const void *), const void *argument) {
+    __asm__ volatile(".cfi_personality 0x1b, catch_everything"); // 0x1b: a 32-bit relative address
+    void *result = work(argument);
+    __asm__ volatile("" ::: "memory"); // no tail call: this frame must be on the stack
+    return result;
+}
+
+void *cxx_catch(void *work(const void *), const void *argument) {
+    struct catcher catcher;
+    struct catcher *outer = innermost_catcher;
+    innermost_catcher = &catcher;
+    if (_setjmp(catcher.resume) == 0) {
+        void *result = call_catching(work, argument);
+        innermost_catcher = outer;
+        return result;
+    }
+    innermost_catcher = outer;
+    if (find_begin_catch() != NULL && find_end_catch() != NULL) {
+        find_begin_catch()(catcher.exception);
+        find_end_catch()();
+    }
+    return NULL;
+}

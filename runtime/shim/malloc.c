@@ -1,0 +1,140 @@
+// The C allocation functions. Odd arguments get what glibc gives them.
+#include "os/pages.h"
+#include "shim/entry.h"
+#include "shim/own.h"
+#include "shim/process.h"
+
+#include <errno.h>
+#include <gnu/libc-version.h>
+
+void *own_malloc(size_t size) {
+    return allocate(size, FAMILY_MALLOC);
+}
+
+void own_free(void *pointer) {
+    deallocate(pointer, FAMILY_MALLOC, SIZE_UNKNOWN, "free");
+}
+
+static void *fail(int error) {
+    errno = error;
+    return NULL;
+}
+
+void *own_calloc(size_t count, size_t size) {
+    size_t bytes = 0;
+    if (UNLIKELY(__builtin_mul_overflow(count, size, &bytes))) {
+        return fail(ENOMEM);
+    }
+    void *block = try_allocate(thread_cache, bytes, FAMILY_MALLOC);
+    return LIKELY(block != NULL) ? memset(block, 0, bytes) : allocate_zeroed(bytes, MIN_ALIGNMENT);
+}
+
+void *own_realloc(void *pointer, size_t size) {
+    if (pointer == NULL) {
+        return allocate(size, FAMILY_MALLOC);
+    }
+    if (UNLIKELY(size == 0)) {
+        free_slowly(pointer, (struct claim){FAMILY_MALLOC, SIZE_UNKNOWN}, CALL("realloc"));
+        return NULL;
+    }
+    void *block = block_reallocate(thread_cache_to_allocate(), pointer, size, CALL("realloc"));
+    return LIKELY(block != NULL) ? block : fail(ENOMEM);
+}
+
+// As in glibc, this goes through whichever realloc the program uses.
+void *own_reallocarray(void *pointer, size_t count, size_t size) {
+    size_t bytes = 0;
+    return __builtin_mul_overflow(count, size, &bytes) ? fail(ENOMEM) : realloc(pointer, bytes);
+}
+
+void *own_memalign(size_t alignment, size_t size) {
+    if (alignment <= MIN_ALIGNMENT) {
+        return own_malloc(size);
+    }
+    if (alignment > SIZE_MAX / 2 + 1) {
+        return fail(EINVAL);
+    }
+    return allocate_slowly(size, next_power_of_two(alignment), FAMILY_MALLOC);
+}
+
+void *own_aligned_alloc(size_t alignment, size_t size) {
+    // Older glibc rounds an odd alignment up.
+    if (!is_power_of_two(alignment) && strverscmp(gnu_get_libc_version(), "2.38") >= 0) {
+        return fail(EINVAL);
+    }
+    return own_memalign(alignment, size);
+}
+
+int own_posix_memalign(void **result, size_t alignment, size_t size) {
+    if (!is_power_of_two(alignment) || alignment < sizeof(void *)) {
+        return EINVAL;
+    }
+    void *block = own_memalign(alignment, size);
+    if (block == NULL) {
+        return ENOMEM;
+    }
+    *result = block;
+    return 0;
+}
+
+void *own_valloc(size_t size) {
+    process_ensure_started();
+    return own_memalign(page_size, size);
+}
+
+void *own_pvalloc(size_t size) {
+    process_ensure_started();
+    return size > PTRDIFF_MAX ? fail(ENOMEM) : own_valloc(round_up(size, page_size));
+}
+
+void own_free_sized(void *pointer, size_t size) {
+    if (malloc_is_ours()) {
+        deallocate(pointer, FAMILY_MALLOC, size, "free_sized");
+    } else {
+        free(pointer);
+    }
+}
+
+void own_free_aligned_sized(void *pointer, size_t alignment, size_t size) {
+    (void)alignment;
+    own_free_sized(pointer, size);
+}
+
+size_t own_malloc_usable_size(void *pointer) {
+    struct block block = block_at(pointer);
+    return is_start_of_live(block, pointer) ? block.size : 0;
+}
+
+EXPORT_AS(own_malloc, malloc);
+EXPORT_AS(own_free, free);
+EXPORT_AS(own_free, cfree);
+EXPORT_AS(own_calloc, calloc);
+EXPORT_AS(own_realloc, realloc);
+EXPORT_AS(own_reallocarray, reallocarray);
+EXPORT_AS(own_memalign, memalign);
+EXPORT_AS(own_aligned_alloc, aligned_alloc);
+EXPORT_AS(own_posix_memalign, posix_memalign);
+EXPORT_AS(own_valloc, valloc);
+EXPORT_AS(own_pvalloc, pvalloc);
+EXPORT_AS(own_free_sized, free_sized);
+EXPORT_AS(own_free_aligned_sized, free_aligned_sized);
+EXPORT_AS(own_malloc_usable_size, malloc_usable_size);
+
+EXPORT_AS(own_malloc, __libc_malloc);
+EXPORT_AS(own_free, __libc_free);
+EXPORT_AS(own_calloc, __libc_calloc);
+EXPORT_AS(own_realloc, __libc_realloc);
+EXPORT_AS(own_reallocarray, __libc_reallocarray);
+EXPORT_AS(own_memalign, __libc_memalign);
+EXPORT_AS(own_valloc, __libc_valloc);
+EXPORT_AS(own_pvalloc, __libc_pvalloc);
+
+// See peers.c.
+EXPORT_AS(own_malloc, tc_malloc);
+EXPORT_AS(own_malloc, tc_malloc_skip_new_handler);
+EXPORT_AS(own_calloc, tc_calloc);
+EXPORT_AS(own_realloc, tc_realloc);
+EXPORT_AS(own_memalign, tc_memalign);
+EXPORT_AS(own_posix_memalign, tc_posix_memalign);
+EXPORT_AS(own_valloc, tc_valloc);
+EXPORT_AS(own_pvalloc, tc_pvalloc);

@@ -1,0 +1,58 @@
+#include "shim/thread.h"
+
+#include "shim/process.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+// glibc frees a few blocks in a thread after its exit hooks have run. A cache made for those would
+// never be destroyed, so a thread that has only freed gets none at first.
+enum { FREES_BEFORE_A_CACHE = 32 };
+
+THREAD_LOCAL struct cache *thread_cache = (struct cache *)&no_cache;
+
+static THREAD_LOCAL enum { UNSEEN, HOOKED, ENDED } stage;
+static THREAD_LOCAL unsigned frees_without_cache;
+
+static pthread_key_t exit_hook;
+static bool has_exit_hook;
+
+static void end_thread(void *unused) {
+    (void)unused;
+    struct cache *cache = thread_cache;
+    thread_cache = (struct cache *)&no_cache;
+    stage = ENDED;
+    if (cache != &no_cache) {
+        cache_destroy(cache);
+    }
+}
+
+void threads_start(void) {
+    has_exit_hook = pthread_key_create(&exit_hook, end_thread) == 0;
+}
+
+static SLOW_PATH struct cache *meet_thread(bool wants_cache) {
+    process_ensure_started();
+    if (stage == UNSEEN) {
+        stage = ENDED; // pthread_setspecific may allocate, and this thread must not come back here
+        int saved_errno = errno;
+        stage = has_exit_hook && pthread_setspecific(exit_hook, &exit_hook) == 0 ? HOOKED : ENDED;
+        errno = saved_errno;
+    }
+    struct cache *cache = stage == HOOKED && wants_cache ? cache_create() : NULL;
+    if (cache != NULL) {
+        thread_cache = cache;
+    }
+    return thread_cache;
+}
+
+struct cache *thread_cache_to_allocate(void) {
+    return LIKELY(thread_cache != &no_cache) ? thread_cache : meet_thread(true);
+}
+
+struct cache *thread_cache_to_free(void) {
+    if (LIKELY(thread_cache != &no_cache)) {
+        return thread_cache;
+    }
+    return meet_thread(++frees_without_cache > FREES_BEFORE_A_CACHE);
+}

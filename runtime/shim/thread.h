@@ -1,0 +1,13 @@
+// Gives each thread a cache, and takes it back when the thread ends.
+#pragma once
+
+#include "heap/cache.h"
+
+// no_cache until the thread has one, and again once its exit hook has run.
+INTERNAL THREAD_LOCAL struct cache *thread_cache;
+
+void threads_start(void);
+
+// Each creates the thread's cache if it is time to. They may return no_cache.
+struct cache *thread_cache_to_allocate(void);
+struct cache *thread_cache_to_free(void);
