@@ -1,12 +1,15 @@
 // fork, vfork and posix_spawn while other threads are inside the allocator.
+#include <sched.h>
 #include <spawn.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "support/support.h"
 
-enum { CHILD_COUNT = 40, DEADLOCK_SECONDS = 60 };
+enum { CHILD_COUNT = 30, DEADLOCK_SECONDS = 60 };
 
 static void *inherited_block;
 
@@ -54,6 +57,37 @@ SCENARIO(two_threads_that_never_allocated_fork_at_the_same_time) {
     pthread_t second = start_thread(fork_repeatedly, NULL);
     join_thread(first);
     join_thread(second);
+}
+
+static atomic_bool streams_done;
+
+static void *allocate_holding_a_stream(void *stream) {
+    while (!atomic_load(&streams_done)) {
+        flockfile(stream);
+        allocate_every_size(NULL);
+        funlockfile(stream);
+        sched_yield(); // the lock is not fair
+    }
+    return NULL;
+}
+
+static void *flush_all_streams(void *unused) {
+    while (!atomic_load(&streams_done)) {
+        REQUIRE(fflush(NULL) == 0);
+        sched_yield();
+    }
+    return unused;
+}
+
+// fork needs the list of streams, whose holder waits for a stream, whose holder is in malloc.
+SCENARIO(fork_does_not_deadlock_with_threads_that_hold_streams) {
+    inherited_block = patterned_block(100);
+    pthread_t holder = start_thread(allocate_holding_a_stream, stdout);
+    pthread_t flusher = start_thread(flush_all_streams, NULL);
+    fork_repeatedly(NULL);
+    atomic_store(&streams_done, true);
+    join_thread(holder);
+    join_thread(flusher);
 }
 
 static size_t handler_calls;

@@ -1,5 +1,5 @@
-// A library that the program links to. The loader starts it before a preloaded library, and
-// finishes it afterwards.
+// A library that the program links to. The loader starts it before the program itself, and
+// finishes it after the program and after a preloaded library.
 #pragma once
 
 enum { NEIGHBOUR_BLOCK_SIZE = 88 };
