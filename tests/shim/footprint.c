@@ -34,7 +34,7 @@ static bool may_lock(size_t size) {
     return limit.rlim_cur >= size || (capabilities[0].effective & CAP_TO_MASK(CAP_IPC_LOCK)) != 0;
 }
 
-SCENARIO(mlockall_locks_little_more_than_the_heap_in_use) {
+SCENARIO(mlockall_locks_little_more_than_the_heap_in_use__needs_root) {
     if (!may_lock(64 * MIB)) {
         skip_because("needs root, or a locked-memory limit of 64 MiB");
     }

@@ -55,7 +55,7 @@ static int open_setuid_copy(void) {
     return for_execution;
 }
 
-MOAT_SCENARIO(a_setuid_program_ignores_the_environment) {
+MOAT_SCENARIO(a_setuid_program_ignores_the_environment__needs_root) {
     struct statvfs file_system;
     REQUIRE(statvfs(".", &file_system) == 0);
     if (geteuid() != 0) {
