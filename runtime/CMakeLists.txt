@@ -2,6 +2,7 @@
 file(GLOB core_sources CONFIGURE_DEPENDS os/*.c options/*.c report/*.c heap/*.c)
 file(GLOB shim_sources CONFIGURE_DEPENDS shim/*.c)
 set(MOAT_CORE_SOURCES ${core_sources} PARENT_SCOPE)
+set(MOAT_SHIM_SOURCES ${shim_sources} PARENT_SCOPE)
 
 add_library(moat_objects OBJECT ${core_sources} ${shim_sources})
 target_include_directories(moat_objects PRIVATE . ../include)
@@ -22,18 +23,23 @@ target_link_options(moat PRIVATE
     LINKER:-z,nodelete    # blocks and exit hooks outlive any dlclose
     LINKER:-z,initfirst)  # options and fork handlers are in place before other constructors run
 
-# The archive has one member. So a program gets all of Moat or none, and sees no internal name.
-set(whole ${CMAKE_CURRENT_BINARY_DIR}/moat.o)
-add_custom_command(OUTPUT ${whole}
-    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o ${whole} $<TARGET_OBJECTS:moat_objects>
-    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${whole}
-    DEPENDS moat_objects $<TARGET_OBJECTS:moat_objects>
-    COMMAND_EXPAND_LISTS VERBATIM)
-add_library(moat_static STATIC ${whole})
+# An archive with one member, so that a program gets all of Moat or none. The remaining arguments
+# tell objcopy which names the program may see.
+function(moat_archive name objects)
+    set(whole ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+    add_custom_command(OUTPUT ${whole}
+        COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o ${whole} $<TARGET_OBJECTS:${objects}>
+        COMMAND ${CMAKE_OBJCOPY} ${ARGN} ${whole}
+        DEPENDS ${objects} $<TARGET_OBJECTS:${objects}>
+        COMMAND_EXPAND_LISTS VERBATIM)
+    add_library(${name} STATIC ${whole})
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
+endfunction()
+
+moat_archive(moat_static moat_objects --localize-hidden)
 
 set_target_properties(moat moat_static PROPERTIES
     OUTPUT_NAME moat
-    LINKER_LANGUAGE C
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(moat INTERFACE ../include)

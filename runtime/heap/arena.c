@@ -10,12 +10,15 @@ enum {
     POPULAR_CLASS_UNITS = 4,
     HUGE_HEAP_UNITS = 4 * MIB / UNIT,
     LARGEST_DENSE_SLOT = 17 * 1024,
+
+    SPARE_WORTH_TRIMMING = 4 * MIB,
 };
 
 struct arena {
     struct lock lock;
     size_t units;
-    size_t lent_bytes; // in live and held slots
+    size_t lent_bytes;   // in live and held slots
+    size_t lent_at_trim; // or SIZE_MAX if it has gained a slab since
     struct shelf {
         struct list open;    // slabs with an available slot; the longest waiting is first
         uint32_t open_count; // may be read without the lock, as a hint
@@ -78,6 +81,7 @@ static size_t lent_bytes_of(const struct slab *slab) {
 
 static void add_slab(struct arena *arena, struct slab *slab) {
     arena->lent_bytes += lent_bytes_of(slab);
+    arena->lent_at_trim = SIZE_MAX;
     open_slab(arena, slab);
     arena->shelves[slab->class].units += size_classes[slab->class].slab_units;
     arena->units += size_classes[slab->class].slab_units;
@@ -209,16 +213,31 @@ bool arenas_give(const struct slot *slots, size_t count) {
     return purged;
 }
 
-bool arenas_trim(void) {
+static bool trim(struct arena *arena) {
+    bool purged = false;
+    for (size_t class = 1; class < CLASS_COUNT; class ++) {
+        for (struct link *link = arena->shelves[class].open.first; link; link = link->next) {
+            purged |= slab_trim((struct slab *)link);
+        }
+    }
+    arena->lent_at_trim = arena->lent_bytes;
+    return purged;
+}
+
+// A few blocks keep many slabs alive. Trimming again waits until half of those have gone too.
+static bool is_sparse(const struct arena *arena) {
+    size_t spare = arena->units * UNIT - arena->lent_bytes;
+    return spare > max_size(2 * arena->lent_bytes, SPARE_WORTH_TRIMMING) &&
+           arena->lent_bytes < arena->lent_at_trim / 2;
+}
+
+bool arenas_trim(bool only_sparse) {
     bool purged = false;
     lock_acquire(&registry_lock);
     for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
         lock_acquire(&arenas[index]->lock);
-        for (size_t class = 1; class < CLASS_COUNT; class ++) {
-            struct link *link = arenas[index]->shelves[class].open.first;
-            for (; link != NULL; link = link->next) {
-                purged |= slab_trim((struct slab *)link);
-            }
+        if (!only_sparse || is_sparse(arenas[index])) {
+            purged |= trim(arenas[index]);
         }
         lock_release(&arenas[index]->lock);
     }

@@ -21,8 +21,9 @@ size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
 // Returns held slots to their arenas, whichever those are. True if memory went back to the system.
 bool arenas_give(const struct slot *slots, size_t count);
 
-// Purges the free pages inside slabs. Returns whether there were any.
-bool arenas_trim(void);
+// Purges the free pages inside slabs, or only in arenas that are mostly empty.
+// Returns whether there were any.
+bool arenas_trim(bool only_sparse);
 
 // The bytes of all slabs that are in no live or held slot.
 size_t arenas_spare_bytes(void);

@@ -152,6 +152,7 @@ static void push(struct cache *cache, struct slot slot, map_entry entry) {
         size_t keep = class == OUTBOUND ? OUTBOUND_DELAY : midpoint(bin, class);
         if (flush(bin, keep)) {
             shrink(cache, MOST_DELAY);
+            arenas_trim(true);
         } else if (!cache->shrinking) {
             lengthen(bin);
         }

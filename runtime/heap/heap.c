@@ -56,7 +56,7 @@ void heap_restore_locking(void) {
 
 bool heap_trim(struct cache *cache) {
     bool purged = cache_trim(cache);
-    purged |= arenas_trim();
+    purged |= arenas_trim(false);
     lock_acquire(&window_lock);
     purged |= purge_all();
     lock_release(&window_lock);

@@ -35,6 +35,10 @@ static enum run_state unmap(struct run run) {
 }
 
 static enum run_state purge(struct run run) {
+    if (window_align(run.first, HUGE_PAGE_UNITS) != run.first ||
+        run.length % HUGE_PAGE_UNITS != 0) {
+        window_expect_sparse(run);
+    }
     lock_release(&window_lock);
     bool purged = pages_purge(unit_address(run.first), run.length * UNIT);
     lock_acquire(&window_lock);

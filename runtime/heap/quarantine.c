@@ -27,7 +27,8 @@ static void release(struct run run) {
 
 void quarantine_add(size_t lane, struct run run) {
     release(exchange(lane, run));
-    if (!setting(OPTION_QUARANTINE)) {
+    // What has been unmapped is no quicker to reuse than any other address, so it always waits.
+    if (!setting(OPTION_QUARANTINE) && run.pool != POOL_ALONE) {
         release(exchange(lane, (struct run){0}));
     }
 }

@@ -36,6 +36,7 @@ struct unit_record {
     uint8_t pool;
     uint8_t state;
     uint8_t guard; // enum guard, for the unit's last page; valid in every unit
+    bool sparse;   // in the huge pool, but no longer advised so; valid in every mapped unit
 };
 
 INTERNAL struct unit_record *unit_records;

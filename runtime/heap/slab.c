@@ -109,6 +109,13 @@ size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted) {
     return taken;
 }
 
+static bool purge_inside(const struct slab *slab, size_t from, size_t to) {
+    lock_acquire(&window_lock);
+    window_expect_sparse(run_at(unit_of(slab->start)));
+    lock_release(&window_lock);
+    return pages_purge(slab->start + from, to - from);
+}
+
 bool slab_trim(struct slab *slab) {
     size_t slot_size = size_classes[slab->class].slot_size;
     size_t end = slab->lowest + slab->count;
@@ -119,7 +126,7 @@ bool slab_trim(struct slab *slab) {
             index++;
         }
         size_t to = round_down(index * slot_size, page_size);
-        purged |= from < to && pages_purge(slab->start + from, to - from);
+        purged |= from < to && purge_inside(slab, from, to);
     }
     slab->trimmed = true;
     return purged;

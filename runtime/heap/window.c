@@ -124,6 +124,9 @@ struct run window_map(struct map_request request) {
     if (run.first != 0) {
         pages_advise_huge(unit_address(run.first), request.length * UNIT, request.huge);
         address_map_set(run.first, request.length, TAG_UNUSED, 0);
+        for (size_t index = 0; run.pool == POOL_HUGE && index < request.length; index++) {
+            unit_records[run.first + index].sparse = false;
+        }
         run.state = RUN_CLEAN;
     }
     return run;
@@ -138,6 +141,22 @@ bool window_unmap(struct run run) {
     }
     guards_forget(run);
     return true;
+}
+
+void window_expect_sparse(struct run run) {
+    if (run.pool != POOL_HUGE || unit_records[run.first].sparse) {
+        return;
+    }
+    // All the way to the gaps on both sides, so that no mapping is split in two.
+    size_t first = run.first;
+    while (entry_at(first - 1) != TAG_FOREIGN) {
+        first--;
+    }
+    size_t end = first;
+    while (entry_at(end) != TAG_FOREIGN) {
+        unit_records[end++].sparse = true;
+    }
+    pages_advise_huge(unit_address(first), (end - first) * UNIT, false);
 }
 
 bool window_can_spare_a_hole(void) {

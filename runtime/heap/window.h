@@ -30,6 +30,10 @@ struct run window_map(struct map_request request);
 // Unmaps a taken run. If that fails, it is as it was.
 bool window_unmap(struct run run);
 
+// Call before purging part of a run. The kernel would refill a partly used huge page in its own
+// time, so this withdraws the advice from the mapping around the run, until that is mapped anew.
+void window_expect_sparse(struct run run);
+
 // Each hole in a pool costs the process one of its mappings, so there is a budget.
 bool window_can_spare_a_hole(void);
 

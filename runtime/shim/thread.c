@@ -9,6 +9,9 @@
 // never be destroyed, so a thread that has only freed gets none at first.
 enum { FREES_BEFORE_A_CACHE = 32 };
 
+// glibc keeps the values of this many keys in the thread itself.
+enum { KEYS_WITHOUT_ALLOCATION = 32 };
+
 THREAD_LOCAL struct cache *thread_cache = (struct cache *)&no_cache;
 
 static THREAD_LOCAL enum { UNSEEN, HOOKED, ENDED } stage;
@@ -27,8 +30,20 @@ static void end_thread(void *unused) {
     }
 }
 
+// Destructors run in the order of their keys, for a few rounds. A late key lets Moat's follow the
+// program's even in the last round, which may be the first time that the thread allocates.
 void threads_start(void) {
-    has_exit_hook = pthread_key_create(&exit_hook, end_thread) == 0;
+    pthread_key_t keys[KEYS_WITHOUT_ALLOCATION];
+    size_t count = 0;
+    while (count < COUNT_OF(keys) && (count == 0 || keys[count - 1] < COUNT_OF(keys) - 1) &&
+           pthread_key_create(&keys[count], end_thread) == 0) {
+        count++;
+    }
+    has_exit_hook = count != 0;
+    exit_hook = has_exit_hook ? keys[--count] : 0;
+    while (count != 0) {
+        pthread_key_delete(keys[--count]);
+    }
 }
 
 static SLOW_PATH struct cache *meet_thread(bool wants_cache) {

@@ -1,7 +1,7 @@
 # Real programs give the same results on Moat as on glibc, with no report.
 # programs.NAME.glibc records the results, and programs.NAME.PRESET must reproduce them.
 
-add_library(programs_witness MODULE witness.c ../shim/support/allocator.c)
+add_library(programs_witness MODULE witness.c ../support/allocator.c)
 target_include_directories(programs_witness PRIVATE
     $<TARGET_PROPERTY:moat,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_options(programs_witness PRIVATE -fno-builtin)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../shim/support/allocator.h"
+#include "../support/allocator.h"
 
 __attribute__((constructor)) static void testify(void) {
     const char *path = getenv("WITNESS_LOG");

@@ -3,7 +3,7 @@
 #
 # usage: run.sh ALLOCATOR PRELOAD PRESET PROGRAM [ARGUMENT]...
 #
-# ALLOCATOR (moat, glibc or other) is who must serve malloc; the program checks that itself.
+# ALLOCATOR (moat, glibc, other or any) is who must serve malloc; the program checks that itself.
 # PRELOAD is a library and PRESET one of Moat's presets; "none" leaves either unset.
 # Every "moat:" line on stderr must have been announced by expect_report(), and the reverse.
 set -eu

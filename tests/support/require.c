@@ -48,7 +48,8 @@ bool on_moat(void) {
 }
 
 void require_expected_allocator(void) {
-    REQUIRE(strcmp(serving_allocator(), expected_allocator()) == 0);
+    bool any = strcmp(expected_allocator(), "any") == 0;
+    REQUIRE(any || strcmp(serving_allocator(), expected_allocator()) == 0);
     if (on_moat()) {
         REQUIRE(moat_verify != NULL);
         REQUIRE_EQUAL(moat_verify(), 0);

@@ -1,0 +1,11 @@
+set(parser_sources ${MOAT_CORE_SOURCES})
+list(FILTER parser_sources INCLUDE REGEX "/runtime/(options/[^/]*|os/text\\.c)$")
+add_executable(options_parser parser.c ${parser_sources})
+target_include_directories(options_parser PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+target_compile_options(options_parser PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)
+target_link_options(options_parser PRIVATE -fsanitize=address,undefined)
+target_link_libraries(options_parser PRIVATE PkgConfig::cmocka)
+add_test(NAME options.parser COMMAND setarch -R $<TARGET_FILE:options_parser>)
+set_tests_properties(options.parser PROPERTIES LABELS options)
+
+scenario_tests(ways_in.c WAYS default archive static)

@@ -1,0 +1,161 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "options/table.h"
+#include "os/random.h"
+
+#define TEST(name) static void name(__attribute__((unused)) void **state)
+
+static void count_line(const char *problem, void *count) {
+    assert_in_range(strlen(problem), 20, OPTION_PROBLEM_BYTES - 2); // so it was not cut
+    for (const char *byte = problem; *byte != '\0'; byte++) {
+        assert_true((unsigned char)*byte >= ' ');
+    }
+    ++*(size_t *)count;
+}
+
+static struct options parsed(const char *text, size_t complaints) {
+    struct options options = options_initial();
+    size_t count = 0;
+    assert_int_equal(options_apply(&options, text, count_line, &count), complaints == 0);
+    assert_int_equal(count, complaints);
+    return options;
+}
+
+static void assert_problem(const char *text, const char *expected) {
+    char problem[OPTION_PROBLEM_BYTES];
+    assert_false(options_check(text, problem, sizeof problem));
+    if (strstr(problem, expected) == NULL) {
+        fail_msg("%s gave: %s", text, problem);
+    }
+}
+
+TEST(the_defences_are_on_by_default) {
+    struct options options = parsed("", 0);
+    assert_true(options.value[OPTION_CANARY] && options.value[OPTION_QUARANTINE]);
+    assert_int_equal(options.value[OPTION_POISON], 256);
+    assert_int_equal(options.value[OPTION_RANDOM], RANDOM_START);
+    assert_int_equal(options.value[OPTION_GUARD_PAGES], GUARD_PAGES_AUTO);
+}
+
+TEST(the_table_agrees_with_itself) {
+    char text[100];
+    for (enum option option = 0; option < OPTION_COUNT; option++) {
+        const struct option_rule *rule = &option_rules[option];
+        snprintf(text, sizeof text, "%s=%s", rule->text.key, rule->text.initial);
+        assert_int_equal(parsed(text, 0).value[option], options_initial().value[option]);
+        for (const struct option_word *word = rule->words; word->word != NULL; word++) {
+            snprintf(text, sizeof text, "%s=%s", rule->text.key, word->word);
+            assert_int_equal(parsed(text, 0).value[option], word->value);
+            assert_non_null(strstr(rule->text.values, word->word));
+        }
+    }
+    for (size_t preset = 0; preset < PRESET_COUNT; preset++) {
+        snprintf(text, sizeof text, "preset=%s", preset_text_at(preset)->name);
+        struct options by_name = parsed(text, 0);
+        struct options by_settings = parsed(preset_text_at(preset)->settings, 0);
+        by_settings.value[OPTION_PRESET] = preset;
+        assert_memory_equal(by_name.value, by_settings.value, sizeof by_name.value);
+    }
+}
+
+TEST(a_key_wins_over_a_preset_in_either_order) {
+    assert_true(parsed("canary=on,preset=fast", 0).value[OPTION_CANARY]);
+    assert_true(parsed("preset=fast,canary=on", 0).value[OPTION_CANARY]);
+    assert_false(parsed("preset=strict,preset=fast", 0).value[OPTION_CANARY]);
+    assert_int_equal(parsed("preset=strict,preset=fast", 0).value[OPTION_ZERO], 0);
+}
+
+TEST(the_last_value_counts_and_blanks_do_not) {
+    assert_int_equal(parsed(" poison = 1 ,,\tpoison=64\r\n,", 0).value[OPTION_POISON], 64);
+}
+
+TEST(good_entries_apply_beside_bad_ones) {
+    struct options options = parsed("canry=off,poison=64,poison=x,zero,trim=off", 3);
+    assert_true(options.value[OPTION_CANARY]);
+    assert_int_equal(options.value[OPTION_POISON], 64);
+    assert_int_equal(options.value[OPTION_TRIM], TRIM_OFF);
+}
+
+TEST(an_escaped_comma_stays_in_its_value) {
+    assert_true(parsed("zero=x\\,canary=off", 1).value[OPTION_CANARY]);
+}
+
+TEST(a_mistake_names_the_nearest_valid_word) {
+    assert_problem("canry=on", "unknown option 'canry'; did you mean 'canary'?");
+    assert_problem("guard=1", "did you mean 'guard_pages'?");
+    assert_problem("huge-pages=on", "did you mean 'huge_pages'?");
+    assert_problem("POISON=1", "did you mean 'poison'?");
+    assert_problem("preset=strcit", "bad value 'strcit' for preset");
+    assert_problem("preset=strcit", "did you mean 'strict'?");
+    assert_problem("canary=of", "did you mean 'off'?");
+    assert_problem("poison=al", "did you mean 'all'?");
+}
+
+TEST(numbers_out_of_range_are_refused) {
+    parsed("poison=-1,poison=1k,poison=,poison=18446744073709551616,poison=9223372036854775808", 5);
+    parsed("guard_pages=0,guard_pages=1000001,canary=1", 3);
+    parsed("guard_pages=1,guard_pages=1000000,poison=0,poison=9223372036854775807", 0);
+}
+
+static bool is_valid(const struct option_rule *rule, size_t value) {
+    bool valid = rule->highest != 0 && value >= rule->lowest && value <= rule->highest;
+    for (const struct option_word *word = rule->words; word->word != NULL; word++) {
+        valid |= value == word->value;
+    }
+    return valid;
+}
+
+// Built with AddressSanitizer, and each text is in a block of its exact size.
+TEST(any_text_gives_valid_options_and_whole_lines) {
+    static const char *const pieces[] = {",", ",",  "=", "=", "\\",  "\\,",
+                                         " ", "\n", "9", "0", "\xff"};
+    uint64_t random = 1;
+    for (int time = 0; time < 30000; time++) {
+        char text[600] = "";
+        for (size_t count = random_below(&random, 30); count != 0; count--) {
+            const struct option_rule *rule = &option_rules[random_below(&random, OPTION_COUNT)];
+            const char *choices[] = {rule->text.key,
+                                     rule->words[0].word,
+                                     rule->text.initial,
+                                     pieces[random_below(&random, COUNT_OF(pieces))],
+                                     "=",
+                                     ",",
+                                     (char[]){(char)random_below(&random, 256), '\0'}};
+            size_t length = strlen(text);
+            snprintf(text + length, sizeof text - length, "%s",
+                     choices[random_below(&random, COUNT_OF(choices))]);
+        }
+        char *exact = strdup(text);
+        struct options options = options_initial();
+        size_t complaints = 0;
+        bool good = options_apply(&options, exact, count_line, &complaints);
+        assert_int_equal(good, complaints == 0);
+        for (enum option option = 0; option < OPTION_COUNT; option++) {
+            assert_true(is_valid(&option_rules[option], options.value[option]));
+        }
+        free(exact);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_defences_are_on_by_default),
+        cmocka_unit_test(the_table_agrees_with_itself),
+        cmocka_unit_test(a_key_wins_over_a_preset_in_either_order),
+        cmocka_unit_test(the_last_value_counts_and_blanks_do_not),
+        cmocka_unit_test(good_entries_apply_beside_bad_ones),
+        cmocka_unit_test(an_escaped_comma_stays_in_its_value),
+        cmocka_unit_test(a_mistake_names_the_nearest_valid_word),
+        cmocka_unit_test(numbers_out_of_range_are_refused),
+        cmocka_unit_test(any_text_gives_valid_options_and_whole_lines),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

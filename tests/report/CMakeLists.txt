@@ -1,0 +1,1 @@
+scenario_tests(policy.c WAYS default)
