@@ -1,14 +1,13 @@
 #include "heap/arena.h"
 
 #include "heap/metadata.h"
-#include "heap/settings.h"
 #include "os/lock.h"
 
 enum {
-    // Huge pages are for slabs that will be filled: those of a class that is already much used, in
-    // a heap that dwarfs one huge page, with slots so small that every page gets touched.
+    // A slab is dense, sure to have all its pages used, if its class is already much used, in
+    // an arena that dwarfs one huge page, with slots so small that every page gets touched.
     POPULAR_CLASS_UNITS = 4,
-    HUGE_HEAP_UNITS = 4 * MIB / UNIT,
+    BIG_ARENA_UNITS = 4 * MIB / UNIT,
     LARGEST_DENSE_SLOT = 17 * 1024,
 
     SPARE_WORTH_TRIMMING = 4 * MIB,
@@ -134,15 +133,9 @@ static bool adopt(size_t index, size_t class) {
     return false;
 }
 
-static enum pool pool_for(const struct arena *arena, size_t class) {
-    size_t huge_pages = setting(OPTION_HUGE_PAGES);
-    if (huge_pages == HUGE_PAGES_OFF || guard_spacing() != 0) {
-        return POOL_PLAIN;
-    }
-    bool dense = arena->units >= HUGE_HEAP_UNITS &&
-                 arena->shelves[class].units >= POPULAR_CLASS_UNITS &&
-                 size_classes[class].slot_size <= LARGEST_DENSE_SLOT;
-    return dense || huge_pages == HUGE_PAGES_ON ? POOL_HUGE : POOL_PLAIN;
+static bool will_be_dense(const struct arena *arena, size_t class) {
+    return arena->units >= BIG_ARENA_UNITS && arena->shelves[class].units >= POPULAR_CLASS_UNITS &&
+           size_classes[class].slot_size <= LARGEST_DENSE_SLOT;
 }
 
 size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
@@ -155,13 +148,13 @@ size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
             add_slab(arena, created);
         }
         size_t taken = take_from_open(arena, class, slots, wanted);
-        enum pool pool = taken == 0 ? pool_for(arena, class) : POOL_PLAIN;
+        bool dense = will_be_dense(arena, class);
         lock_release(&arena->lock);
         if (taken != 0) {
             return taken;
         }
         if (!adopt(index, class)) {
-            created = slab_create(class, TAG_ARENA + index, pool, placement);
+            created = slab_create(class, TAG_ARENA + index, dense, placement);
             if (created == NULL) {
                 return 0;
             }
@@ -243,6 +236,13 @@ bool arenas_trim(bool only_sparse) {
     }
     lock_release(&registry_lock);
     return purged;
+}
+
+size_t arena_lent_bytes(size_t index) {
+    lock_acquire(&arenas[index]->lock);
+    size_t bytes = arenas[index]->lent_bytes;
+    lock_release(&arenas[index]->lock);
+    return bytes;
 }
 
 size_t arenas_spare_bytes(void) {

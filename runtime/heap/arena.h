@@ -25,6 +25,8 @@ bool arenas_give(const struct slot *slots, size_t count);
 // Returns whether there were any.
 bool arenas_trim(bool only_sparse);
 
+// The bytes of live and held slots.
+size_t arena_lent_bytes(size_t index);
 // The bytes of all slabs that are in no live or held slot.
 size_t arenas_spare_bytes(void);
 

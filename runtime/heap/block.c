@@ -43,7 +43,7 @@ void *block_allocate(struct cache *cache, struct request request) {
     return start;
 }
 
-static void report(enum mistake mistake, struct block block, const void *pointer,
+FAST_PATH void report(enum mistake mistake, struct block block, const void *pointer,
                    struct call call) {
     violation_report(&(struct violation){
         .mistake = mistake,
@@ -54,7 +54,7 @@ static void report(enum mistake mistake, struct block block, const void *pointer
     });
 }
 
-static SLOW_PATH void report_bad_pointer(struct block block, const void *pointer,
+FAST_PATH void report_bad_pointer(struct block block, const void *pointer,
                                          struct call call) {
     enum mistake mistake = FREED_UNUSED;
     if (block.status == BLOCK_FOREIGN) {
@@ -67,7 +67,7 @@ static SLOW_PATH void report_bad_pointer(struct block block, const void *pointer
     report(mistake, block, pointer, call);
 }
 
-static void check_claim(struct block block, struct claim claim, struct call call) {
+FAST_PATH void check_claim(struct block block, struct claim claim, struct call call) {
     static const char *const makers[] = {"", "malloc", "operator new", "operator new[]"};
     enum family family = block.marks & MARK_FAMILY;
     struct violation violation = {.call = call,
@@ -86,7 +86,7 @@ static void check_claim(struct block block, struct claim claim, struct call call
 
 // Changes a live slot's state. False if careful, and another thread has freed it since the lookup.
 // The releases pair with the acquire in verify.c.
-static bool change_state(struct block block, slot_state state) {
+FAST_PATH bool change_state(struct block block, slot_state state) {
     if (!PEEK(settings.careful)) {
         __atomic_store_n(block.state, state, __ATOMIC_RELEASE);
         return true;
@@ -100,7 +100,7 @@ static bool change_state(struct block block, slot_state state) {
 }
 
 // Makes a block read as freed, so that this thread alone goes on with it.
-static bool seize(struct block block, struct call call) {
+FAST_PATH bool seize(struct block block, struct call call) {
     bool won = block.state != NULL ? change_state(block, STATE_HELD) : large_claim(block);
     if (!won) {
         report(FREED_TWICE, block, block.start, call);

@@ -10,6 +10,7 @@ enum {
     OUTBOUND_DELAY = 4,
     FIRST_ROOM = 2, // a bin starts with room for its quarantine and this many more
     IDLE_CHECK_UNITS = MIB / UNIT,
+    NEARLY_EMPTY_BYTES = 16 * MIB,
 };
 
 const struct cache no_cache = {.tag = TAG_ARENA + ARENA_COUNT};
@@ -62,7 +63,7 @@ static bool flush(struct bin *bin, size_t keep) {
     return purged;
 }
 
-// Each cached slot may be all that keeps a slab alive, so a heap that is shrinking holds few.
+// Each cached slot may be all that keeps a slab alive, so a heap that is emptying holds few.
 static bool shrink(struct cache *cache, size_t most_kept) {
     bool purged = false;
     for (size_t class = 0; class < CLASS_COUNT; class ++) {
@@ -151,9 +152,11 @@ static void push(struct cache *cache, struct slot slot, map_entry entry) {
     if (bin_count(bin) >= bin->limit || (class == OUTBOUND && is_bulky(entry))) {
         size_t keep = class == OUTBOUND ? OUTBOUND_DELAY : midpoint(bin, class);
         if (flush(bin, keep)) {
-            shrink(cache, MOST_DELAY);
+            if (arena_lent_bytes(cache_arena(cache)) < NEARLY_EMPTY_BYTES) {
+                shrink(cache, MOST_DELAY);
+            }
             arenas_trim(true);
-        } else if (!cache->shrinking) {
+        } else if (!cache->shrinking || class == OUTBOUND) {
             lengthen(bin);
         }
     }

@@ -20,10 +20,11 @@ FAST_PATH void *make_live(struct slot slot, size_t size, size_t slot_size, enum 
 // For a block that is no longer live.
 FAST_PATH void wipe(struct block block, size_t bytes) {
     order_stores(); // verify.c must not see the canary gone while the block still reads as live
-    if (LIKELY(block.marks & MARK_CANARY)) {
+    size_t filled = min_size(bytes, PEEK(settings.wipe_bytes));
+    if (UNLIKELY(filled != block.capacity) && (block.marks & MARK_CANARY)) {
         canary_erase(block_canary(block));
     }
-    poison_fill(block.start, bytes);
+    poison_fill(block.start, filled);
 }
 
 FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family family) {
@@ -55,10 +56,11 @@ FAST_PATH bool try_free(struct cache *cache, void *pointer) {
         }
         bin = &cache->bins[OUTBOUND];
     }
-    struct slot slot = slot_at(entry, pointer);
-    struct block block = small_block(entry, slot, PEEK(*slot.state));
-    if (UNLIKELY(!is_start_of_live(block, pointer)) || UNLIKELY(bin_count(bin) >= bin->limit) ||
-        UNLIKELY(PEEK(settings.careful)) || UNLIKELY(!block_is_intact(block))) {
+    struct slot slot = {pointer, slot_state_at(entry, pointer)};
+    unsigned state = PEEK(*slot.state);
+    struct block block = small_block(entry, slot, state);
+    if (UNLIKELY(!is_slot_start(entry, pointer)) || UNLIKELY(!(state & PEEK(settings.fast_marks))) ||
+        UNLIKELY(bin_count(bin) >= bin->limit) || UNLIKELY(!block_is_intact(block))) {
         return false;
     }
     POKE(*slot.state, STATE_HELD);

@@ -16,9 +16,8 @@ FAST_PATH void fill_both_ends(char *start, size_t bytes, vector pattern, size_t 
     }
 }
 
-// `capacity` is a multiple of 16, and not 0. Few branches, because slot sizes are hard to predict.
-FAST_PATH void poison_fill(char *start, size_t capacity) {
-    size_t bytes = min_size(capacity, PEEK(settings.wipe_bytes));
+// `bytes` is a multiple of 16. Few branches, because slot sizes are hard to predict.
+FAST_PATH void poison_fill(char *start, size_t bytes) {
     uint64_t word = PEEK(settings.wipe_word);
     vector pattern = {word, word};
     if (LIKELY(bytes - 1 < 64)) {

@@ -29,8 +29,9 @@ void settings_apply(const struct options *options) {
 
     POKE(settings.canary_mark, value[OPTION_CANARY] ? MARK_CANARY : 0);
     POKE(settings.delay_mask, value[OPTION_QUARANTINE] ? ~0U : 0);
-    POKE(settings.careful,
-         value[OPTION_PRESET] == PRESET_STRICT || value[OPTION_PRESET] == PRESET_DEBUG);
+    bool careful = value[OPTION_PRESET] == PRESET_STRICT || value[OPTION_PRESET] == PRESET_DEBUG;
+    POKE(settings.careful, careful);
+    POKE(settings.fast_marks, careful ? 0 : MARKS);
 }
 
 size_t random_place(uint64_t *state, size_t bound) {

@@ -1,6 +1,7 @@
 #include "heap/slab.h"
 
 #include "heap/guard.h"
+#include "heap/huge.h"
 #include "heap/metadata.h"
 #include "heap/purge.h"
 #include "heap/settings.h"
@@ -40,7 +41,26 @@ static void prefault(const struct slab *slab) {
     pages_populate(slab->start + start, end - start);
 }
 
-struct slab *slab_create(size_t class, size_t tag, enum pool pool, uint64_t *placement) {
+static enum pool pool_for(bool dense) {
+    size_t huge_pages = guard_spacing() != 0 ? HUGE_PAGES_OFF : setting(OPTION_HUGE_PAGES);
+    bool suits = huge_pages == HUGE_PAGES_AUTO && dense && huge_pages_pay();
+    return suits || huge_pages == HUGE_PAGES_ON ? POOL_HUGE : POOL_PLAIN;
+}
+
+static void fault_in(const struct slab *slab, struct run run, bool dense) {
+    bool fresh = run.state == RUN_CLEAN;
+    if (fresh && run.pool == POOL_HUGE) {
+        huge_page_touch(slab->start);
+    } else if (fresh && dense) {
+        huge_pages_note_missed(run.length);
+    }
+    // One call costs less than a fault for each page.
+    if (setting(OPTION_PREFAULT) || (fresh && dense && run.pool == POOL_PLAIN)) {
+        prefault(slab);
+    }
+}
+
+struct slab *slab_create(size_t class, size_t tag, bool dense, uint64_t *placement) {
     size_t units = size_classes[class].slab_units;
     size_t states = units * UNIT / size_classes[class].slot_size + 1;
     struct slab *slab = metadata_allocate(sizeof *slab + states * sizeof(slot_state));
@@ -49,7 +69,7 @@ struct slab *slab_create(size_t class, size_t tag, enum pool pool, uint64_t *pla
     }
     slab->class = (uint8_t)class;
     lock_acquire(&window_lock);
-    struct run run = span_take(pool, units, 1, guard_spacing() == 0);
+    struct run run = span_take(pool_for(dense), units, 1, guard_spacing() == 0);
     if (run.first != 0) {
         lay_out(slab, run, placement);
         publish(slab, tag);
@@ -60,9 +80,7 @@ struct slab *slab_create(size_t class, size_t tag, enum pool pool, uint64_t *pla
         metadata_free(slab);
         return NULL;
     }
-    if (setting(OPTION_PREFAULT)) {
-        prefault(slab);
-    }
+    fault_in(slab, run, dense);
     return slab;
 }
 

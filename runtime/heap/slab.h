@@ -32,17 +32,36 @@ FAST_PATH struct slab *entry_slab(map_entry entry) {
     return (struct slab *)(entry_payload(entry) & ~(size_t)UNIT_INDEX_MASK);
 }
 
-// The slot around `address`, whose unit has a slab's `entry`.
+// In these, the unit around `address` has a slab's `entry`.
+
+FAST_PATH size_t offset_in_slab(map_entry entry, const void *address) {
+    return (entry_payload(entry) & UNIT_INDEX_MASK) * UNIT + (uintptr_t)address % UNIT;
+}
+
+// The offset divided by the slot size, in fixed point.
+FAST_PATH uint64_t slot_position(map_entry entry, const void *address) {
+    return offset_in_slab(entry, address) * size_classes[entry_detail(entry)].reciprocal;
+}
+
+FAST_PATH bool is_slot_start(map_entry entry, const void *address) {
+    uint64_t fraction = slot_position(entry, address) % ((uint64_t)1 << RECIPROCAL_SHIFT);
+    return fraction < size_classes[entry_detail(entry)].reciprocal;
+}
+
+FAST_PATH slot_state *slot_state_at(map_entry entry, const void *address) {
+    return &entry_slab(entry)->states[slot_position(entry, address) >> RECIPROCAL_SHIFT];
+}
+
 FAST_PATH struct slot slot_at(map_entry entry, const void *address) {
-    const struct size_class *class = &size_classes[entry_detail(entry)];
-    size_t offset = (entry_payload(entry) & UNIT_INDEX_MASK) * UNIT + (uintptr_t)address % UNIT;
-    size_t index = offset * class->reciprocal >> RECIPROCAL_SHIFT;
-    return (struct slot){(char *)((uintptr_t)address - offset + index * class->slot_size),
-                         &entry_slab(entry)->states[index]};
+    size_t index = slot_position(entry, address) >> RECIPROCAL_SHIFT;
+    uintptr_t slab_start = (uintptr_t)address - offset_in_slab(entry, address);
+    return (struct slot){(char *)slab_start + index * size_classes[entry_detail(entry)].slot_size,
+                         slot_state_at(entry, address)};
 }
 
 // A published slab with every slot available, on no list yet. NULL if memory is short.
-struct slab *slab_create(size_t class, size_t tag, enum pool pool, uint64_t *placement);
+// `dense` means that all its pages will soon be used.
+struct slab *slab_create(size_t class, size_t tag, bool dense, uint64_t *placement);
 // For an empty slab on no list. Returns whether memory went back to the system.
 bool slab_destroy(struct slab *slab);
 
