@@ -6,9 +6,9 @@
 #include <string.h>
 
 enum {
-    OUTBOUND_RING = 64,
+    OUTBOUND_STACK = 64,
     OUTBOUND_DELAY = 4,
-    FIRST_ROOM = 2, // a bin starts with room for its quarantine and this many more
+    SHORTEST_STACK = 2,
     IDLE_CHECK_UNITS = MIB / UNIT,
     NEARLY_EMPTY_BYTES = 16 * MIB,
 };
@@ -18,60 +18,68 @@ const struct cache no_cache = {.tag = TAG_ARENA + ARENA_COUNT};
 struct lock shared_cache_lock;
 static struct cache *shared_cache;
 
-static size_t ring_size_of(size_t class) {
-    return class == OUTBOUND ? OUTBOUND_RING : size_classes[class].ring_size;
+// Fills the empty places in a queue. It is never held, so whoever takes it from the stack drops it.
+static const slot_state never_held = STATE_AVAILABLE;
+static const struct slot blank = {NULL, (slot_state *)&never_held};
+
+static size_t stack_size_of(size_t class) {
+    return class == OUTBOUND ? OUTBOUND_STACK : size_classes[class].stack_size;
 }
 
-static size_t full_delay_of(size_t class) {
-    return class == OUTBOUND ? OUTBOUND_DELAY : size_classes[class].delay;
+static size_t ready_count(const struct bin *bin) {
+    return (size_t)(bin->bottom - bin->top);
 }
 
-static void shorten(struct bin *bin, size_t class) {
-    bin->limit = (uint32_t)(full_delay_of(class) + FIRST_ROOM);
+static size_t stack_limit(const struct bin *bin) {
+    return (size_t)(bin->bottom - bin->limit);
 }
 
-static void lengthen(struct bin *bin) {
-    bin->limit = (uint32_t)min_size(2 * (size_t)bin->limit, (size_t)bin->mask + 1);
+static void lengthen(struct bin *bin, size_t class) {
+    bin->limit = bin->bottom - min_size(2 * stack_limit(bin), stack_size_of(class));
 }
 
-// Refills and flushes aim here, so that neither is soon followed by the other.
-static size_t midpoint(const struct bin *bin, size_t class) {
-    return (bin->limit + full_delay_of(class) + 1) / 2;
-}
-
-static bool ensure_ring(struct bin *bin, size_t class) {
-    if (bin->ring == NULL) {
-        bin->ring = metadata_allocate(ring_size_of(class) * sizeof(struct slot));
-        if (bin->ring == NULL) {
-            return false;
-        }
-        bin->mask = (uint32_t)ring_size_of(class) - 1;
-        shorten(bin, class);
+static bool open_bin(struct bin *bin, size_t class) {
+    size_t delay = class == OUTBOUND ? OUTBOUND_DELAY : size_classes[class].delay;
+    struct slot *slots = metadata_allocate((stack_size_of(class) + delay) * sizeof *slots);
+    if (slots == NULL) {
+        return false;
     }
+    struct slot *bottom = slots + stack_size_of(class);
+    for (size_t index = 0; index < delay; index++) {
+        bottom[index] = blank;
+    }
+    *bin = (struct bin){.top = bottom,
+                        .bottom = bottom,
+                        .limit = bottom - SHORTEST_STACK,
+                        .queue_mask = (uint16_t)(delay - 1),
+                        .slot_size = size_classes[class].slot_size};
     return true;
 }
 
-// Returns the oldest slots to their arenas. True if memory went back to the system.
+// Returns all but the top `keep` ready slots to their arenas. True if memory went back to the system.
 static bool flush(struct bin *bin, size_t keep) {
-    bool purged = false;
-    while (bin_count(bin) > keep) {
-        size_t before_wrap = bin->mask + 1 - (bin->head & bin->mask);
-        size_t count = min_size(bin_count(bin) - keep, before_wrap);
-        purged |= arenas_give(bin_slot(bin, bin->head), count);
-        bin->head += (uint32_t)count;
+    bool purged = arenas_give(bin->top + keep, ready_count(bin) - keep);
+    bin->top = memmove(bin->bottom - keep, bin->top, keep * sizeof *bin->top);
+    return purged;
+}
+
+// Returns all that an open bin has but the last `keep` slots to be freed, and makes it short.
+static bool drain(struct bin *bin, size_t keep) {
+    bool purged = flush(bin, 0);
+    bin->limit = bin->bottom - SHORTEST_STACK;
+    for (size_t age = keep; age <= bin->queue_mask; age++) {
+        struct slot *waiting = &bin->bottom[(bin->turn - 1U - age) & bin->queue_mask];
+        purged |= arenas_give(waiting, 1);
+        *waiting = blank;
     }
     return purged;
 }
 
 // Each cached slot may be all that keeps a slab alive, so a heap that is emptying holds few.
-static bool shrink(struct cache *cache, size_t most_kept) {
+static bool shrink(struct cache *cache, size_t keep) {
     bool purged = false;
     for (size_t class = 0; class < CLASS_COUNT; class ++) {
-        struct bin *bin = &cache->bins[class];
-        if (bin->ring != NULL) {
-            purged |= flush(bin, min_size(full_delay_of(class), most_kept));
-            shorten(bin, class);
-        }
+        purged |= cache->bins[class].bottom != NULL && drain(&cache->bins[class], keep);
     }
     cache->shrinking = true;
     return purged;
@@ -85,82 +93,77 @@ static void note_growth(struct cache *cache, size_t units) {
     cache->growth = 0;
     for (size_t class = 0; class < CLASS_COUNT; class ++) {
         struct bin *bin = &cache->bins[class];
-        if (bin->ring != NULL && bin->seen_moves == bin->head + bin->tail) {
-            flush(bin, 0);
-            shorten(bin, class);
+        uint32_t digest = (uint32_t)(ready_count(bin) << 16 | bin->turn);
+        if (bin->bottom != NULL && digest == cache->seen[class]) {
+            drain(bin, 0);
         }
-        bin->seen_moves = bin->head + bin->tail;
+        cache->seen[class] = digest;
     }
 }
 
-// Puts slots from the arena ahead of those in quarantine. False if memory is short.
-static bool refill(struct cache *cache, size_t class) {
+// Fills the stack to half its limit, so that neither a refill nor a flush soon follows.
+static void refill(struct cache *cache, size_t class) {
     struct bin *bin = &cache->bins[class];
-    if (!ensure_ring(bin, class)) {
-        return false;
-    }
-    struct slot waiting[MOST_DELAY];
-    size_t waiting_count = bin_count(bin);
-    for (uint32_t index = 0; index < waiting_count; index++) {
-        waiting[index] = *bin_slot(bin, bin->head + index);
-    }
+    size_t wanted = stack_limit(bin) / 2 - ready_count(bin);
     size_t growth = 0;
-    size_t taken = arena_take(cache->tag - TAG_ARENA, class, bin->ring,
-                              midpoint(bin, class) - waiting_count, &cache->placement, &growth);
-    memcpy(bin->ring + taken, waiting, waiting_count * sizeof(struct slot));
-    bin->head = 0;
-    bin->tail = (uint32_t)(taken + waiting_count);
-    bin->seen_moves = UINT32_MAX;
-    lengthen(bin);
+    size_t taken = arena_take(cache_arena(cache), class, bin->top - wanted, wanted,
+                              &cache->placement, &growth);
+    if (taken < wanted) {
+        memmove(bin->top - taken, bin->top - wanted, taken * sizeof *bin->top);
+    }
+    bin->top -= taken;
+    lengthen(bin, class);
     cache->shrinking = false;
+    cache->seen[class] = UINT32_MAX;
     note_growth(cache, growth);
-    return taken != 0;
 }
 
 static struct slot pop(struct cache *cache, size_t class) {
     struct bin *bin = &cache->bins[class];
-    size_t delay = class_delay(class);
-    for (;;) {
-        while (bin_count(bin) <= delay) {
-            if (!refill(cache, class)) {
-                return (struct slot){0};
-            }
+    bool shuffled = setting(OPTION_RANDOM) == RANDOM_ORDER;
+    while (bin->bottom != NULL || open_bin(bin, class)) {
+        // A random choice needs many slots to choose from.
+        if (ready_count(bin) <= (shuffled ? (stack_limit(bin) - 1) / 4 : 0)) {
+            refill(cache, class);
         }
-        struct slot *oldest = bin_slot(bin, bin->head);
-        struct slot *chosen = oldest;
-        if (setting(OPTION_RANDOM) == RANDOM_ORDER) {
-            size_t ready = bin_count(bin) - delay;
-            chosen = bin_slot(bin, bin->head + (uint32_t)random_below(&cache->placement, ready));
+        if (ready_count(bin) == 0) {
+            break;
         }
+        struct slot *chosen =
+            bin->top + (shuffled ? random_below(&cache->placement, ready_count(bin)) : 0);
         struct slot slot = *chosen;
-        *chosen = *oldest;
-        bin->head++;
-        // Two frees at one instant put a slot in two caches. The later taker drops it.
+        *chosen = *bin->top++;
+        // Not held: a blank, or a slot that two frees at one instant put in two caches.
         if (state_is_held(PEEK(*slot.state))) {
             return slot;
         }
+    }
+    return blank;
+}
+
+static void relieve(struct cache *cache, size_t class) {
+    struct bin *bin = &cache->bins[class];
+    if (flush(bin, class == OUTBOUND ? 0 : ready_count(bin) / 2)) {
+        if (arena_lent_bytes(cache_arena(cache)) < NEARLY_EMPTY_BYTES) {
+            shrink(cache, SIZE_MAX);
+        }
+        arenas_trim(true);
+    } else if (!cache->shrinking || class == OUTBOUND) {
+        lengthen(bin, class);
     }
 }
 
 static void push(struct cache *cache, struct slot slot, map_entry entry) {
     size_t class = entry_tag(entry) == cache->tag ? entry_detail(entry) : OUTBOUND;
     struct bin *bin = &cache->bins[class];
-    if (!ensure_ring(bin, class)) {
+    if (bin->bottom == NULL && !open_bin(bin, class)) {
         arenas_give(&slot, 1);
         return;
     }
-    if (bin_count(bin) >= bin->limit || (class == OUTBOUND && is_bulky(entry))) {
-        size_t keep = class == OUTBOUND ? OUTBOUND_DELAY : midpoint(bin, class);
-        if (flush(bin, keep)) {
-            if (arena_lent_bytes(cache_arena(cache)) < NEARLY_EMPTY_BYTES) {
-                shrink(cache, MOST_DELAY);
-            }
-            arenas_trim(true);
-        } else if (!cache->shrinking || class == OUTBOUND) {
-            lengthen(bin);
-        }
+    if (bin->top == bin->limit || (class == OUTBOUND && is_bulky(entry))) {
+        relieve(cache, class);
     }
-    *bin_slot(bin, bin->tail++) = slot;
+    bin_add(bin, slot);
 }
 
 struct cache *cache_create(void) {
@@ -179,9 +182,10 @@ struct cache *cache_create(void) {
 
 void cache_destroy(struct cache *cache) {
     for (size_t class = 0; class < CLASS_COUNT; class ++) {
-        if (cache->bins[class].ring != NULL) {
-            flush(&cache->bins[class], 0);
-            metadata_free(cache->bins[class].ring);
+        struct bin *bin = &cache->bins[class];
+        if (bin->bottom != NULL) {
+            drain(bin, 0);
+            metadata_free(bin->bottom - stack_size_of(class));
         }
     }
     arena_leave(cache_arena(cache));
@@ -246,7 +250,10 @@ size_t cache_arena(const struct cache *cache) {
 size_t cache_held_bytes(const struct cache *cache) {
     size_t bytes = 0;
     for (size_t class = 1; class < CLASS_COUNT; class ++) {
-        bytes += bin_count(&cache->bins[class]) * size_classes[class].slot_size;
+        const struct bin *bin = &cache->bins[class];
+        for (struct slot *slot = bin->top; slot != NULL && slot <= bin->bottom + bin->queue_mask; slot++) {
+            bytes += slot->start != NULL ? bin->slot_size : 0;
+        }
     }
     return bytes;
 }

@@ -1,8 +1,13 @@
 // A thread's own slots. Only that thread touches its cache, so nothing here is atomic.
 //
-// Each size class has a bin: a ring that free adds to at the tail and malloc takes from at the
-// head. malloc leaves the last few alone, and that is the quarantine. Slots of other arenas go to
-// the outbound bin and from there back home, so that threads do not come to share cache lines.
+// Each size class has a bin, with a stack of slots that are ready for malloc and a short queue, the
+// quarantine. A freed slot takes the place of the oldest in the queue, which goes onto the stack.
+//
+//   | unused | room to push | ready slots | queue |
+//            ^ limit        ^ top         ^ bottom
+//
+// Slots of other arenas go to the outbound bin and from there back home, so that threads do not come
+// to share cache lines.
 #pragma once
 
 #include "heap/arena.h"
@@ -11,14 +16,15 @@
 
 enum { OUTBOUND = 0 }; // the bin of class 0
 
+// All zeros until first used, and so both empty and full.
 struct bin {
-    struct slot *ring; // NULL until first used
-    uint32_t head;     // both count up for ever; an index is a count & mask
-    uint32_t tail;
-    uint32_t mask;
-    uint32_t limit;      // the most slots it holds for now: grows with use, up to the ring's size
-    uint32_t seen_moves; // head + tail when it was last checked for idleness
-} __attribute__((aligned(32)));
+    struct slot *top;
+    struct slot *bottom;
+    struct slot *limit; // moves away from the bottom as the bin is used
+    uint16_t turn;      // counts frees; the oldest in the queue is at turn & queue_mask
+    uint16_t queue_mask;
+    uint32_t slot_size;
+};
 
 struct cache {
     struct bin bins[CLASS_COUNT];
@@ -26,22 +32,24 @@ struct cache {
     uint64_t placement;
     size_t growth;  // units taken since idle bins were last emptied
     bool shrinking; // memory is going back to the system, so bins stay short
+    uint32_t seen[CLASS_COUNT]; // a digest of each bin when it was last checked for idleness
 };
 
 // Always empty and always full, so that every fast path fails over to the slow one. The slow paths
 // take it to mean "use the shared cache", which serves threads that have none of their own.
 INTERNAL const struct cache no_cache;
 
-FAST_PATH size_t bin_count(const struct bin *bin) {
-    return bin->tail - bin->head;
-}
-
-FAST_PATH struct slot *bin_slot(const struct bin *bin, uint32_t position) {
-    return &bin->ring[position & bin->mask];
-}
-
-FAST_PATH size_t class_delay(size_t class) {
-    return size_classes[class].delay & PEEK(settings.delay_mask);
+// The bin must not be full.
+FAST_PATH void bin_add(struct bin *bin, struct slot slot) {
+    struct slot *top = bin->top - 1;
+    bin->top = top;
+    if (LIKELY(PEEK(settings.quarantine))) {
+        struct slot *oldest = &bin->bottom[bin->turn++ & bin->queue_mask];
+        *top = *oldest;
+        *oldest = slot;
+    } else {
+        *top = slot;
+    }
 }
 
 // Slots this large do not pile up in the outbound bin: each sends those before it home.

@@ -31,20 +31,16 @@ FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family famil
     if (UNLIKELY(size >= PEEK(settings.fast_size_limit))) {
         return NULL;
     }
-    size_t class = class_of(size);
-    struct bin *bin = &cache->bins[class];
-    if (UNLIKELY(bin_count(bin) <= class_delay(class))) {
+    struct bin *bin = &cache->bins[class_of(size)];
+    struct slot *top = bin->top;
+    if (UNLIKELY(top == bin->bottom) || UNLIKELY(PEEK(*top->state) != STATE_HELD)) {
         return NULL;
     }
-    struct slot slot = *bin_slot(bin, bin->head);
-    if (UNLIKELY(PEEK(*slot.state) != STATE_HELD)) {
-        return NULL;
+    if (top->start == NULL) {
+        __builtin_unreachable(); // spares the caller a second test
     }
-    if (slot.start == NULL) {
-        __builtin_unreachable();
-    }
-    bin->head++;
-    return make_live(slot, size, size_classes[class].slot_size, family);
+    bin->top = top + 1;
+    return make_live(*top, size, bin->slot_size, family);
 }
 
 FAST_PATH bool try_free(struct cache *cache, void *pointer) {
@@ -60,11 +56,11 @@ FAST_PATH bool try_free(struct cache *cache, void *pointer) {
     unsigned state = PEEK(*slot.state);
     struct block block = small_block(entry, slot, state);
     if (UNLIKELY(!is_slot_start(entry, pointer)) || UNLIKELY(!(state & PEEK(settings.fast_marks))) ||
-        UNLIKELY(bin_count(bin) >= bin->limit) || UNLIKELY(!block_is_intact(block))) {
+        UNLIKELY(bin->top == bin->limit) || UNLIKELY(!block_is_intact(block))) {
         return false;
     }
     POKE(*slot.state, STATE_HELD);
-    *bin_slot(bin, bin->tail++) = slot;
+    bin_add(bin, slot);
     wipe(block, block.capacity);
     return true;
 }

@@ -28,7 +28,7 @@ void settings_apply(const struct options *options) {
     POKE(settings.wipe_word, zero ? 0 : POISON_BYTE * 0x0101010101010101U);
 
     POKE(settings.canary_mark, value[OPTION_CANARY] ? MARK_CANARY : 0);
-    POKE(settings.delay_mask, value[OPTION_QUARANTINE] ? ~0U : 0);
+    POKE(settings.quarantine, value[OPTION_QUARANTINE] != 0);
     bool careful = value[OPTION_PRESET] == PRESET_STRICT || value[OPTION_PRESET] == PRESET_DEBUG;
     POKE(settings.careful, careful);
     POKE(settings.fast_marks, careful ? 0 : MARKS);

@@ -16,8 +16,8 @@ struct settings {
     uint64_t wipe_word;     // and with what
     uint64_t canary_key[2];
     unsigned canary_mark; // MARK_CANARY or 0
-    unsigned delay_mask;  // all ones, or 0 without a quarantine
     unsigned fast_marks; // a block with any of these may be freed the fast way; 0 if careful
+    bool quarantine;
     bool careful;         // free claims a block atomically, and checks its size and family
 
     uint64_t layout_key; // decides where guards go; fixed with random=off

@@ -11,9 +11,10 @@ enum {
     MOST_SLAB_UNITS = 16,
     FEWEST_SLAB_SLOTS = 4,
     FEWEST_SLAB_PAGES = 4, // so that a guard page leaves most of the slab
-    RING_BYTES = 32 * 1024,
-    SMALLEST_RING = 4,
-    LARGEST_RING = 128,
+    STACK_BYTES = 32 * 1024,
+    SMALLEST_STACK = 2,
+    LARGEST_STACK = 128,
+    MOST_DELAY = 8,
 };
 
 struct size_class size_classes[CLASS_COUNT];
@@ -44,13 +45,13 @@ void size_classes_start(void) {
     size_t previous = 0;
     for (size_t class = 1; class < CLASS_COUNT; class ++) {
         size_t size = next_slot_size(previous);
-        size_t ring = clamp_size(next_power_of_two(RING_BYTES / size), SMALLEST_RING, LARGEST_RING);
+        size_t stack = clamp_size(next_power_of_two(STACK_BYTES / size), SMALLEST_STACK, LARGEST_STACK);
         size_classes[class] = (struct size_class){
             .reciprocal = (((uint64_t)1 << RECIPROCAL_SHIFT) + size - 1) / size,
             .slot_size = (uint32_t)size,
-            .delay = (uint8_t)clamp_size(ring / 8, 1, MOST_DELAY),
+            .delay = (uint8_t)clamp_size(stack / 8, 1, MOST_DELAY),
             .slab_units = (uint8_t)slab_units_for(size),
-            .ring_size = (uint16_t)ring,
+            .stack_size = (uint16_t)stack,
         };
         memset(&class_by_granule[previous / MIN_ALIGNMENT], (int)class,
                (size - previous) / MIN_ALIGNMENT);

@@ -13,15 +13,14 @@ enum {
     SMALL_LIMIT = 130 * 1024, // the largest slot; requests below it are small
     CLASS_COUNT = 99,         // class 0 is "none"
     RECIPROCAL_SHIFT = 40,    // exact for every offset in a slab
-    MOST_DELAY = 8,
 };
 
 struct size_class {
     uint64_t reciprocal;
     uint32_t slot_size;
-    uint8_t delay;      // a freed slot waits for this many more frees in its class
+    uint8_t delay;      // a freed slot waits for this many more frees in its class; a power of two
     uint8_t slab_units; // at most 16
-    uint16_t ring_size; // the most slots that a thread caches; a power of two
+    uint16_t stack_size; // the most slots that a thread keeps ready
 };
 
 // Constant after size_classes_start.
