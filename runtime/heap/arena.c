@@ -168,18 +168,20 @@ static size_t give_to(size_t tag, const struct slot *slots, size_t count, struct
     struct arena *arena = arenas[tag - TAG_ARENA];
     size_t done = 0;
     lock_acquire(&arena->lock);
-    for (; done < count; done++) {
+    while (done < count) {
         // Read under the lock, because adoption changes the owner.
         map_entry entry = entry_at(unit_of(slots[done].start));
         if (entry_tag(entry) != tag) {
             break;
         }
         struct slab *slab = entry_slab(entry);
-        if (!slab_give(slab, slots[done].state)) {
+        size_t before = slab->available;
+        done += slab_give(slab, slots + done, count - done);
+        if (slab->available == before) {
             continue;
         }
-        arena->lent_bytes -= size_classes[slab->class].slot_size;
-        if (slab->available == 1) {
+        arena->lent_bytes -= (slab->available - before) * size_classes[slab->class].slot_size;
+        if (before == 0) {
             open_slab(arena, slab);
         }
         if (slab->available == slab->count) {

@@ -87,7 +87,7 @@ FAST_PATH void check_claim(struct block block, struct claim claim, struct call c
 // Changes a live slot's state. False if careful, and another thread has freed it since the lookup.
 // The releases pair with the acquire in verify.c.
 FAST_PATH bool change_state(struct block block, slot_state state) {
-    if (!PEEK(settings.careful)) {
+    if (!is_careful()) {
         __atomic_store_n(block.state, state, __ATOMIC_RELEASE);
         return true;
     }
@@ -108,7 +108,7 @@ FAST_PATH bool seize(struct block block, struct call call) {
     return won;
 }
 
-void block_free(struct cache *cache, void *pointer, struct claim claim, struct call call) {
+static SLOW_PATH void free_in_full(struct cache *cache, void *pointer, struct claim claim, struct call call) {
     struct block block = block_at(pointer);
     if (UNLIKELY(!is_start_of_live(block, pointer))) {
         report_bad_pointer(block, pointer, call);
@@ -117,16 +117,22 @@ void block_free(struct cache *cache, void *pointer, struct claim claim, struct c
     if (!seize(block, call)) {
         return;
     }
-    if (PEEK(settings.careful)) {
+    if (is_careful()) {
         check_claim(block, claim, call);
     }
     if (UNLIKELY(!(block.state != NULL ? block_is_intact(block) : large_is_intact(block)))) {
         report(BROKEN_CANARY, block, pointer, call); // if this returns, the block is never reused
     } else if (block.state != NULL) {
-        wipe(block, block.capacity);
+        wipe_as_set(block);
         cache_push(cache, (struct slot){block.start, block.state}, block.entry);
     } else {
         large_release(block, cache_arena(cache));
+    }
+}
+
+void block_free(struct cache *cache, void *pointer, struct claim claim, struct call call) {
+    if (PEEK(settings.free_style) != FREE_CUSTOM || !try_free(cache, pointer, FREE_CUSTOM)) {
+        free_in_full(cache, pointer, claim, call);
     }
 }
 
@@ -184,7 +190,7 @@ void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct c
         report_bad_pointer(block, pointer, call);
         return NULL;
     }
-    if (UNLIKELY(PEEK(settings.careful))) {
+    if (UNLIKELY(is_careful())) {
         check_claim(block, (struct claim){FAMILY_MALLOC, SIZE_UNKNOWN}, call);
     }
     if (UNLIKELY(!block_is_intact(block))) {
@@ -204,7 +210,7 @@ void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct c
         // Failing has made what room it could, and a shrinking block needs none.
         return large ? large_resize(block, size, cache_arena(cache)) : NULL;
     }
-    if (!try_free(cache, pointer)) {
+    if (!try_standard_free(cache, pointer)) {
         block_free(cache, pointer, (struct claim){FAMILY_ANY, SIZE_UNKNOWN}, call);
     }
     return moved;

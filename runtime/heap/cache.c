@@ -163,7 +163,7 @@ static void push(struct cache *cache, struct slot slot, map_entry entry) {
     if (bin->top == bin->limit || (class == OUTBOUND && is_bulky(entry))) {
         relieve(cache, class);
     }
-    bin_add(bin, slot);
+    bin_add(bin, slot, PEEK(settings.quarantine));
 }
 
 struct cache *cache_create(void) {

@@ -40,10 +40,10 @@ struct cache {
 INTERNAL const struct cache no_cache;
 
 // The bin must not be full.
-FAST_PATH void bin_add(struct bin *bin, struct slot slot) {
+FAST_PATH void bin_add(struct bin *bin, struct slot slot, bool quarantine) {
     struct slot *top = bin->top - 1;
     bin->top = top;
-    if (LIKELY(PEEK(settings.quarantine))) {
+    if (quarantine) {
         struct slot *oldest = &bin->bottom[bin->turn++ & bin->queue_mask];
         *top = *oldest;
         *oldest = slot;

@@ -1,5 +1,5 @@
-// The common cases of malloc and free. Each either does the whole job, or changes nothing and
-// leaves it to block.h, which also says what is wrong with a bad pointer.
+// The common cases of malloc and free. Each either does the whole job, or changes nothing and leaves
+// it to block.h, which also says what is wrong with a bad pointer.
 #pragma once
 
 #include "heap/cache.h"
@@ -12,19 +12,22 @@ FAST_PATH void *make_live(struct slot slot, size_t size, size_t slot_size, enum 
         canary_write(canary_of(slot.start, size, slot_size));
     }
     // Pairs with the acquire in verify.c, which expects the canary of a live block to be there.
-    __atomic_store_n(slot.state, state_for(size, slot_size, canary_mark | family),
-                     __ATOMIC_RELEASE);
+    __atomic_store_n(slot.state, state_for(size, slot_size, canary_mark + family), __ATOMIC_RELEASE);
     return slot.start;
 }
 
-// For a block that is no longer live.
-FAST_PATH void wipe(struct block block, size_t bytes) {
+// For a block that is no longer live. Fills `bytes` from its start, and removes its canary.
+FAST_PATH void wipe(struct block block, size_t bytes, uint8_t filler) {
     order_stores(); // verify.c must not see the canary gone while the block still reads as live
-    size_t filled = min_size(bytes, PEEK(settings.wipe_bytes));
-    if (UNLIKELY(filled != block.capacity) && (block.marks & MARK_CANARY)) {
+    if (UNLIKELY(bytes != block.capacity) && (block.marks & MARK_CANARY)) {
         canary_erase(block_canary(block));
     }
-    poison_fill(block.start, filled);
+    poison_fill(block.start, bytes, filler);
+}
+
+FAST_PATH void wipe_as_set(struct block block) {
+    size_t bytes = min_size(round_down(block.capacity, MIN_ALIGNMENT), PEEK(settings.wipe_bytes));
+    wipe(block, bytes, PEEK(settings.wipe_byte));
 }
 
 FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family family) {
@@ -33,17 +36,24 @@ FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family famil
     }
     struct bin *bin = &cache->bins[class_of(size)];
     struct slot *top = bin->top;
-    if (UNLIKELY(top == bin->bottom) || UNLIKELY(PEEK(*top->state) != STATE_HELD)) {
+    if (UNLIKELY(top == bin->bottom)) {
         return NULL;
     }
-    if (top->start == NULL) {
+    struct slot slot = *top;
+    if (UNLIKELY(PEEK(*slot.state) != STATE_HELD)) {
+        return NULL;
+    }
+    if (slot.start == NULL) {
         __builtin_unreachable(); // spares the caller a second test
     }
     bin->top = top + 1;
-    return make_live(*top, size, bin->slot_size, family);
+    __builtin_prefetch(top[1].start, 1);
+    return make_live(slot, size, bin->slot_size, family);
 }
 
-FAST_PATH bool try_free(struct cache *cache, void *pointer) {
+// `style` is a constant, and is the one in the settings. FREE_STANDARD need read no option.
+FAST_PATH bool try_free(struct cache *cache, void *pointer, enum free_style style) {
+    bool standard = style == FREE_STANDARD;
     map_entry entry = entry_at(unit_of(pointer));
     struct bin *bin = &cache->bins[entry_detail(entry)];
     if (UNLIKELY(entry_tag(entry) != cache->tag)) {
@@ -52,15 +62,27 @@ FAST_PATH bool try_free(struct cache *cache, void *pointer) {
         }
         bin = &cache->bins[OUTBOUND];
     }
+    if (UNLIKELY(!is_slot_start(entry, pointer)) || UNLIKELY(bin->top == bin->limit)) {
+        return false;
+    }
     struct slot slot = {pointer, slot_state_at(entry, pointer)};
-    unsigned state = PEEK(*slot.state);
-    struct block block = small_block(entry, slot, state);
-    if (UNLIKELY(!is_slot_start(entry, pointer)) || UNLIKELY(!(state & PEEK(settings.fast_marks))) ||
-        UNLIKELY(bin->top == bin->limit) || UNLIKELY(!block_is_intact(block))) {
+    struct block block = small_block(entry, slot, PEEK(*slot.state));
+    if (UNLIKELY(!(block.marks & (standard ? MARK_CANARY : MARKS))) ||
+        UNLIKELY(!block_is_intact(block))) {
         return false;
     }
     POKE(*slot.state, STATE_HELD);
-    bin_add(bin, slot);
-    wipe(block, block.capacity);
+    bin_add(bin, slot, standard || PEEK(settings.quarantine));
+    if (!standard) {
+        wipe_as_set(block);
+    } else if (LIKELY(block.capacity <= STANDARD_POISON)) {
+        wipe(block, block.capacity, POISON_BYTE);
+    } else {
+        wipe(block, STANDARD_POISON, POISON_BYTE);
+    }
     return true;
+}
+
+FAST_PATH bool try_standard_free(struct cache *cache, void *pointer) {
+    return LIKELY(PEEK(settings.free_style) == FREE_STANDARD) && try_free(cache, pointer, FREE_STANDARD);
 }

@@ -109,7 +109,7 @@ bool large_is_intact(struct block block) {
 
 void large_release(struct block block, size_t lane) {
     if (block.size < ALONE_SIZE) {
-        wipe(block, round_down(block.capacity, MIN_ALIGNMENT));
+        wipe_as_set(block);
     }
     lock_acquire(&window_lock);
     struct run run = run_at(unit_of(block.start));

@@ -17,18 +17,24 @@ FAST_PATH void fill_both_ends(char *start, size_t bytes, vector pattern, size_t 
 }
 
 // `bytes` is a multiple of 16. Few branches, because slot sizes are hard to predict.
-FAST_PATH void poison_fill(char *start, size_t bytes) {
-    uint64_t word = PEEK(settings.wipe_word);
+FAST_PATH void poison_fill(char *start, size_t bytes, uint8_t filler) {
+    uint64_t word = filler * 0x0101010101010101U;
     vector pattern = {word, word};
-    if (LIKELY(bytes - 1 < 64)) {
-        size_t inner = (bytes - 16) / 2 & 16; // 16 if there are vectors between the two ends
-        fill_both_ends(start, bytes, pattern, 1);
-        fill_both_ends(start + inner, bytes - 2 * inner, pattern, 1);
-    } else if (bytes - 1 < 128) {
+    if (bytes == 0) {
+        return;
+    }
+    if (LIKELY(bytes <= 64)) {
+        size_t last = bytes - 16;
+        size_t inner = last / 2 & 16; // 16 if there are vectors between the two ends
+        *(vector *)start = pattern;
+        *(vector *)(start + inner) = pattern;
+        *(vector *)(start + (last - inner)) = pattern;
+        *(vector *)(start + last) = pattern;
+    } else if (bytes <= 128) {
         fill_both_ends(start, bytes, pattern, 4);
-    } else if (bytes - 1 < 256) {
+    } else if (bytes <= 256) {
         fill_both_ends(start, bytes, pattern, 8);
-    } else if (bytes != 0) {
-        memset(start, (uint8_t)word, bytes);
+    } else {
+        memset(start, filler, bytes);
     }
 }

@@ -7,7 +7,8 @@
 enum {
     IDLE_UNITS = 4 * MIB / UNIT, // kept when nothing is in use
     PEAK_SLACK_UNITS = MIB / UNIT,
-    EARNED_CAP_UNITS = 64 * MIB / UNIT, // the most that is earned, beyond the amount in use
+    EARNING_RATE = 4, // learn quickly: until then, each purge also breaks up the free runs
+    EARNED_CAP_UNITS = 28 * MIB / UNIT, // the most that is earned, beyond the amount in use
     FORGETTING_SECONDS = 16,
 };
 
@@ -35,7 +36,7 @@ void reserve_note_taken(struct run run) {
         size_t below_peak = usage.peak - usage.pooled - usage.alone;
         size_t again = min_size(min_size(run.length, below_peak), purged);
         purged -= again;
-        earned += again;
+        earned += EARNING_RATE * again;
     }
     *(run.pool == POOL_ALONE ? &usage.alone : &usage.pooled) += run.length;
     usage.peak = max_size(usage.peak, usage.pooled + usage.alone);

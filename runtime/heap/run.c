@@ -32,6 +32,11 @@ struct run run_at(size_t first) {
     return (struct run){first, record->length, record->pool, record->state};
 }
 
+struct run run_before(size_t unit) {
+    const struct unit_record *record = &unit_records[unit - 1];
+    return run_at(record->state != RUN_TAKEN ? unit - record->length : 0);
+}
+
 static void record_end(size_t unit, struct run run) {
     unit_records[unit].length = (uint32_t)run.length;
     unit_records[unit].pool = (uint8_t)run.pool;
@@ -109,18 +114,18 @@ struct run run_carve(struct run from, size_t first, size_t length) {
     return carved;
 }
 
-static bool is_alike(size_t unit, struct run run) {
-    return unit_records[unit].state == run.state && unit_records[unit].pool == run.pool;
+static bool are_alike(struct run first, struct run second) {
+    return first.state == second.state && first.pool == second.pool;
 }
 
 struct run run_free(struct run run) {
-    if (is_alike(run.first + run.length, run)) {
-        struct run after = run_at(run.first + run.length);
+    struct run after = run_at(run.first + run.length);
+    struct run before = run_before(run.first);
+    if (are_alike(after, run)) {
         unshelve(after);
         run.length += after.length;
     }
-    if (is_alike(run.first - 1, run)) {
-        struct run before = run_at(run.first - unit_records[run.first - 1].length);
+    if (are_alike(before, run)) {
         unshelve(before);
         run.first = before.first;
         run.length += before.length;

@@ -43,6 +43,8 @@ INTERNAL struct unit_record *unit_records;
 
 // The run that starts at `first`.
 struct run run_at(size_t first);
+// The run that ends just before `unit`, if it is free.
+struct run run_before(size_t unit);
 // A free run of at least `length` units that is among the shortest such.
 struct run run_find(enum pool pool, enum run_state state, size_t length);
 // A free run that is among the longest.

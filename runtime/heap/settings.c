@@ -8,6 +8,9 @@ struct settings settings;
 void settings_start(const struct options *options) {
     settings.canary_key[0] = random_secret();
     settings.canary_key[1] = random_secret() | 1;
+    // Every byte is 1xxxxxx0: never zero, ASCII, 0xFF or poison, which overflows write most.
+    settings.canary_set_bits = 0x8080808080808080U;
+    settings.canary_kept_bits = 0xFEFEFEFEFEFEFEFEU;
     settings.layout_key = options->value[OPTION_RANDOM] == RANDOM_OFF ? 0 : random_secret();
     settings_apply(options);
 }
@@ -25,13 +28,14 @@ void settings_apply(const struct options *options) {
     bool zero = value[OPTION_ZERO] & ZERO_FREE;
     size_t wanted = zero ? POISON_ALL : value[OPTION_POISON];
     POKE(settings.wipe_bytes, round_up(min_size(wanted, PTRDIFF_MAX), CACHE_LINE));
-    POKE(settings.wipe_word, zero ? 0 : POISON_BYTE * 0x0101010101010101U);
-
+    POKE(settings.wipe_byte, zero ? 0 : POISON_BYTE);
     POKE(settings.canary_mark, value[OPTION_CANARY] ? MARK_CANARY : 0);
     POKE(settings.quarantine, value[OPTION_QUARANTINE] != 0);
+
     bool careful = value[OPTION_PRESET] == PRESET_STRICT || value[OPTION_PRESET] == PRESET_DEBUG;
-    POKE(settings.careful, careful);
-    POKE(settings.fast_marks, careful ? 0 : MARKS);
+    bool standard = value[OPTION_CANARY] && value[OPTION_QUARANTINE] && wanted == STANDARD_POISON;
+    enum free_style quick_style = standard ? FREE_STANDARD : FREE_CUSTOM;
+    POKE(settings.free_style, careful ? FREE_CAREFUL : quick_style);
 }
 
 size_t random_place(uint64_t *state, size_t bound) {

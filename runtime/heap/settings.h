@@ -7,18 +7,25 @@
 #include "heap/state.h"
 #include "options/options.h"
 
-enum { POISON_BYTE = 0xE5 };
+enum { POISON_BYTE = 0xE5, STANDARD_POISON = 256 };
+
+enum free_style {
+    FREE_STANDARD, // with a canary, the standard poison and the quarantine
+    FREE_CUSTOM,
+    FREE_CAREFUL, // claims each block atomically, and checks its size and family
+};
 
 struct settings {
     // The fast paths read only this cache line.
     size_t fast_size_limit; // smaller requests may take the fast path; 0 sends all the slow way
-    size_t wipe_bytes;      // how much of a slot free fills
-    uint64_t wipe_word;     // and with what
     uint64_t canary_key[2];
+    uint64_t canary_set_bits; // constants, but quicker to use from here than from the code
+    uint64_t canary_kept_bits;
     unsigned canary_mark; // MARK_CANARY or 0
-    unsigned fast_marks; // a block with any of these may be freed the fast way; 0 if careful
+    enum free_style free_style;
+    size_t wipe_bytes; // how much of a slot free fills
+    uint8_t wipe_byte; // and with what
     bool quarantine;
-    bool careful;         // free claims a block atomically, and checks its size and family
 
     uint64_t layout_key; // decides where guards go; fixed with random=off
     struct options options;
@@ -33,6 +40,10 @@ void settings_apply(const struct options *options);
 
 FAST_PATH size_t setting(enum option option) {
     return PEEK(settings.options.value[option]);
+}
+
+FAST_PATH bool is_careful(void) {
+    return PEEK(settings.free_style) == FREE_CAREFUL;
 }
 
 // The page count that guard_pages was given, or 0 if it is auto or off.

@@ -110,12 +110,13 @@ size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted) {
         bool wrapped = rank >= ranks_before_wrap;
         size_t index = slab->origin + rank - (wrapped ? slab->count : 0);
         size_t width = min_size((wrapped ? slab->count : ranks_before_wrap) - rank, SWEEP_WIDTH);
+        slot_state held = rank >= zeroed_from ? STATE_HELD_ZEROED : STATE_HELD;
         slot_state *states = &slab->states[index];
         char *start = slab->start + index * slot_size;
         uint64_t found = sweep_available(states) & (((uint64_t)1 << width) - 1);
         for (; found != 0 && next != end; found &= found - 1) {
             size_t bit = (size_t)__builtin_ctzll(found);
-            POKE(states[bit], rank + bit >= zeroed_from ? STATE_HELD_ZEROED : STATE_HELD);
+            POKE(states[bit], held);
             *next++ = (struct slot){start + bit * slot_size, &states[bit]};
         }
         rank += found != 0 ? (size_t)__builtin_ctzll(found) : width;
@@ -125,6 +126,31 @@ size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted) {
     slab->zeroed_from = (uint32_t)max_size(zeroed_from, rank);
     slab->available = rank < slab->count ? slab->available - (uint32_t)taken : 0;
     return taken;
+}
+
+size_t slab_give(struct slab *slab, const struct slot *slots, size_t count) {
+    const slot_state *lowest = &slab->states[slab->lowest];
+    size_t slot_count = slab->count;
+    size_t before_origin = slab->origin - slab->lowest;
+    size_t cursor = slab->cursor;
+    size_t given = 0;
+    size_t done = 0;
+    for (; done < count; done++) {
+        slot_state *state = slots[done].state;
+        size_t index = ((uintptr_t)state - (uintptr_t)lowest) / sizeof *state;
+        if (index >= slot_count) {
+            break;
+        }
+        if (LIKELY(state_is_held(PEEK(*state)))) {
+            POKE(*state, STATE_AVAILABLE);
+            cursor = min_size(cursor, index - before_origin + (index < before_origin ? slot_count : 0));
+            given++;
+        }
+    }
+    slab->cursor = (uint32_t)cursor;
+    slab->available += (uint32_t)given;
+    slab->trimmed = false;
+    return max_size(done, 1);
 }
 
 static bool purge_inside(const struct slab *slab, size_t from, size_t to) {

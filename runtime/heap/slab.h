@@ -34,8 +34,10 @@ FAST_PATH struct slab *entry_slab(map_entry entry) {
 
 // In these, the unit around `address` has a slab's `entry`.
 
+_Static_assert(UNIT_SHIFT == 16, "a unit's index, where it lies in its entry, is its offset");
+
 FAST_PATH size_t offset_in_slab(map_entry entry, const void *address) {
-    return (entry_payload(entry) & UNIT_INDEX_MASK) * UNIT + (uintptr_t)address % UNIT;
+    return (entry & entry_make(0, 0, UNIT_INDEX_MASK)) + (uintptr_t)address % UNIT;
 }
 
 // The offset divided by the slot size, in fixed point.
@@ -71,19 +73,8 @@ bool slab_destroy(struct slab *slab);
 void slab_change_owner(struct slab *slab, size_t tag);
 // Moves up to `wanted` slots from available to held, and returns how many.
 size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted);
+// Makes the leading slots that lie in this slab available, and returns how many it dealt with: at
+// least one. It passes over any that is not held, as happens after two frees at one instant.
+size_t slab_give(struct slab *slab, const struct slot *slots, size_t count);
 // Purges the pages that hold only available slots. Returns whether there were any.
 bool slab_trim(struct slab *slab);
-
-// Makes a held slot available. False if it is no such slot, as after two frees at one instant.
-static inline bool slab_give(struct slab *slab, slot_state *state) {
-    size_t index = ((uintptr_t)state - (uintptr_t)slab->states) / sizeof *state;
-    if (UNLIKELY(index - slab->lowest >= slab->count || !state_is_held(PEEK(*state)))) {
-        return false;
-    }
-    POKE(*state, STATE_AVAILABLE);
-    size_t rank = index - slab->origin + (index < slab->origin ? slab->count : 0);
-    slab->cursor = (uint32_t)min_size(slab->cursor, rank);
-    slab->available++;
-    slab->trimmed = false;
-    return true;
-}

@@ -44,10 +44,34 @@ static struct run grow(enum pool pool, size_t length) {
     return run.first != 0 ? run_free(run) : run;
 }
 
+// The longest dirty run, made long enough with part of a clean run beside it, or no run.
+static struct run stretch_dirty(enum pool pool, size_t length) {
+    struct run dirty = run_find_long(pool, RUN_DIRTY);
+    if (dirty.length >= length || dirty.length < length / 2 || dirty.first == 0) {
+        return dirty.length >= length ? dirty : (struct run){0};
+    }
+    size_t missing = length - dirty.length;
+    struct run after = run_at(dirty.first + dirty.length);
+    struct run before = run_before(dirty.first);
+    struct run part = {0};
+    if (after.state == RUN_CLEAN && after.pool == pool && after.length >= missing) {
+        part = run_carve(after, after.first, missing);
+    } else if (before.state == RUN_CLEAN && before.pool == pool && before.length >= missing) {
+        part = run_carve(before, dirty.first - missing, missing);
+    } else {
+        return part;
+    }
+    part.state = RUN_DIRTY;
+    return run_free(part);
+}
+
 static struct run find_or_grow(enum pool pool, size_t length, bool either_pool) {
     struct run run = run_find(pool, RUN_DIRTY, length);
     if (run.first == 0 && either_pool) {
         run = run_find(pool == POOL_HUGE ? POOL_PLAIN : POOL_HUGE, RUN_DIRTY, length);
+    }
+    if (run.first == 0) {
+        run = stretch_dirty(pool, length);
     }
     if (run.first == 0) {
         run = run_find(pool, RUN_CLEAN, length);

@@ -12,7 +12,7 @@
 #define FROM_RUNTIME(result, name, parameters, symbol)                            \
     EXPORT result linked_##name parameters __asm__(symbol) __attribute__((weak)); \
     static __typeof__(linked_##name) *find_##name(void) {                         \
-        return linked_##name != NULL ? linked_##name : find_loaded(symbol);       \
+        return linked_##name != NULL ? (void *)linked_##name : find_loaded(symbol);       \
     }
 
 static void *find_loaded(const char *symbol) {

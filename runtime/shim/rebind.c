@@ -56,7 +56,7 @@ static void rebind(const char *landmark, const struct binding *bindings, size_t 
 void rebind_libraries(void) {
     rebind("gnu_get_libc_version", libc_bindings, COUNT_OF(libc_bindings));
     // The C++ runtime's operators call malloc and free, which is wrong only to the family check.
-    if (PEEK(settings.careful)) {
+    if (is_careful()) {
         rebind("_ZSt15get_new_handlerv", cxx_bindings, COUNT_OF(cxx_bindings));
     }
 }
