@@ -82,13 +82,13 @@ function(scenario_tests source)
         scenario_program(program ${folder}_${name} ${way} "${source};${given_WITH}"
             "${given_LIBRARIES}")
         scenario_setting(setting ${way} ${given_REFERENCE} ${given_ON_MOAT})
-        set(launcher ${CMAKE_CROSSCOMPILING_EMULATOR})
+        set(launcher "")
         if(way STREQUAL "tsan")
             # ThreadSanitizer leaves the low 512 GiB to programs, and dislikes wide randomisation.
             set(launcher TEST_KERNEL=bits_39 TSAN_OPTIONS=halt_on_error=1:report_thread_leaks=0
                 setarch -R)
         elseif(way IN_LIST kernel_ways)
-            list(PREPEND launcher TEST_KERNEL=${way})
+            set(launcher TEST_KERNEL=${way})
         endif()
 
         foreach(entry IN LISTS entries)

@@ -23,6 +23,7 @@ static void *work(void *argument) {
         Block **place = &live[random_below(&random, LIVE_BLOCKS)];
         checksum += block_consume(*place);
         *place = block_create(&random);
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of blocks at random places
         if (random_below(&random, SWAP_ONE_IN) == 0) {
             // Pairs with the same exchange in other threads, to publish the block's contents.
             *place = atomic_exchange(&shared[random_below(&random, SHARED_BLOCKS)], *place);

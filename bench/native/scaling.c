@@ -88,7 +88,7 @@ int main(int count, char **arguments) {
     live_blocks = parse_count(arguments[3], PASSED_ONE_IN, UINT32_MAX / WARM_UP_TURNS);
     round_steps = parse_count(arguments[4], ROUNDS, UINT32_MAX) / ROUNDS;
 
-    pthread_t workers[MAX_THREADS];
+    pthread_t workers[MAX_THREADS] = {0};
     pthread_barrier_init(&round_end, NULL, threads);
     for (uintptr_t index = 1; index < threads; index++) {
         workers[index] = thread_start(work, (void *)index);

@@ -35,7 +35,8 @@ static struct run map(size_t length, size_t alignment, bool growing) {
         .length = length,
         .alignment = alignment,
         // A program grows a block because it has filled it.
-        .huge = huge_pages == HUGE_PAGES_ON || (huge_pages == HUGE_PAGES_AUTO && growing && huge_pages_pay()),
+        .huge = huge_pages == HUGE_PAGES_ON ||
+                (huge_pages == HUGE_PAGES_AUTO && growing && huge_pages_pay()),
     };
     if (count < MAPPING_BUDGET) {
         request.headroom = min_size(HEADROOM_FACTOR * length, MOST_HEADROOM);

@@ -44,7 +44,7 @@ void *block_allocate(struct cache *cache, struct request request) {
 }
 
 FAST_PATH void report(enum mistake mistake, struct block block, const void *pointer,
-                   struct call call) {
+                      struct call call) {
     violation_report(&(struct violation){
         .mistake = mistake,
         .call = call,
@@ -54,8 +54,7 @@ FAST_PATH void report(enum mistake mistake, struct block block, const void *poin
     });
 }
 
-FAST_PATH void report_bad_pointer(struct block block, const void *pointer,
-                                         struct call call) {
+FAST_PATH void report_bad_pointer(struct block block, const void *pointer, struct call call) {
     enum mistake mistake = FREED_UNUSED;
     if (block.status == BLOCK_FOREIGN) {
         mistake = FREED_FOREIGN;
@@ -108,7 +107,8 @@ FAST_PATH bool seize(struct block block, struct call call) {
     return won;
 }
 
-static SLOW_PATH void free_in_full(struct cache *cache, void *pointer, struct claim claim, struct call call) {
+static SLOW_PATH void free_in_full(struct cache *cache, void *pointer, struct claim claim,
+                                   struct call call) {
     struct block block = block_at(pointer);
     if (UNLIKELY(!is_start_of_live(block, pointer))) {
         report_bad_pointer(block, pointer, call);

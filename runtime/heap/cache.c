@@ -56,7 +56,8 @@ static bool open_bin(struct bin *bin, size_t class) {
     return true;
 }
 
-// Returns all but the top `keep` ready slots to their arenas. True if memory went back to the system.
+// Returns all but the top `keep` ready slots to their arenas. True if memory went back to the
+// system.
 static bool flush(struct bin *bin, size_t keep) {
     bool purged = arenas_give(bin->top + keep, ready_count(bin) - keep);
     bin->top = memmove(bin->bottom - keep, bin->top, keep * sizeof *bin->top);
@@ -251,7 +252,8 @@ size_t cache_held_bytes(const struct cache *cache) {
     size_t bytes = 0;
     for (size_t class = 1; class < CLASS_COUNT; class ++) {
         const struct bin *bin = &cache->bins[class];
-        for (struct slot *slot = bin->top; slot != NULL && slot <= bin->bottom + bin->queue_mask; slot++) {
+        for (struct slot *slot = bin->top; slot != NULL && slot <= bin->bottom + bin->queue_mask;
+             slot++) {
             bytes += slot->start != NULL ? bin->slot_size : 0;
         }
     }

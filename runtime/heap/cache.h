@@ -6,8 +6,8 @@
 //   | unused | room to push | ready slots | queue |
 //            ^ limit        ^ top         ^ bottom
 //
-// Slots of other arenas go to the outbound bin and from there back home, so that threads do not come
-// to share cache lines.
+// Slots of other arenas go to the outbound bin and from there back home, so that threads do not
+// come to share cache lines.
 #pragma once
 
 #include "heap/arena.h"
@@ -30,8 +30,8 @@ struct cache {
     struct bin bins[CLASS_COUNT];
     size_t tag; // of its arena's slabs in the address map
     uint64_t placement;
-    size_t growth;  // units taken since idle bins were last emptied
-    bool shrinking; // memory is going back to the system, so bins stay short
+    size_t growth;              // units taken since idle bins were last emptied
+    bool shrinking;             // memory is going back to the system, so bins stay short
     uint32_t seen[CLASS_COUNT]; // a digest of each bin when it was last checked for idleness
 };
 

@@ -28,7 +28,8 @@ INTERNAL const uint8_t canary_masks[2 * CANARY_BYTES];
 FAST_PATH struct canary canary_of(char *start, size_t size, size_t capacity) {
     size_t last_spare = capacity - size - 1; // counted from the block's end
     size_t last_covered = min_size(last_spare, CANARY_BYTES - 1);
-    uint64_t word = fold_multiply((uintptr_t)start ^ settings.canary_key[0], settings.canary_key[1]);
+    uint64_t word =
+        fold_multiply((uintptr_t)start ^ settings.canary_key[0], settings.canary_key[1]);
     word = (word | settings.canary_set_bits) & settings.canary_kept_bits;
     return (struct canary){
         .window = (vector *)(start + size + last_covered - (CANARY_BYTES - 1)),

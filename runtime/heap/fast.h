@@ -1,5 +1,5 @@
-// The common cases of malloc and free. Each either does the whole job, or changes nothing and leaves
-// it to block.h, which also says what is wrong with a bad pointer.
+// The common cases of malloc and free. Each either does the whole job, or changes nothing and
+// leaves it to block.h, which also says what is wrong with a bad pointer.
 #pragma once
 
 #include "heap/cache.h"
@@ -12,7 +12,8 @@ FAST_PATH void *make_live(struct slot slot, size_t size, size_t slot_size, enum 
         canary_write(canary_of(slot.start, size, slot_size));
     }
     // Pairs with the acquire in verify.c, which expects the canary of a live block to be there.
-    __atomic_store_n(slot.state, state_for(size, slot_size, canary_mark + family), __ATOMIC_RELEASE);
+    __atomic_store_n(slot.state, state_for(size, slot_size, canary_mark + family),
+                     __ATOMIC_RELEASE);
     return slot.start;
 }
 
@@ -84,5 +85,6 @@ FAST_PATH bool try_free(struct cache *cache, void *pointer, enum free_style styl
 }
 
 FAST_PATH bool try_standard_free(struct cache *cache, void *pointer) {
-    return LIKELY(PEEK(settings.free_style) == FREE_STANDARD) && try_free(cache, pointer, FREE_STANDARD);
+    return LIKELY(PEEK(settings.free_style) == FREE_STANDARD) &&
+           try_free(cache, pointer, FREE_STANDARD);
 }

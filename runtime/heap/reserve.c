@@ -8,7 +8,7 @@ enum {
     IDLE_UNITS = 4 * MIB / UNIT, // kept when nothing is in use
     PEAK_SLACK_UNITS = MIB / UNIT,
     EARNING_RATE = 4, // learn quickly: until then, each purge also breaks up the free runs
-    EARNED_CAP_UNITS = 28 * MIB / UNIT, // the most that is earned, beyond the amount in use
+    EARNED_CAP_UNITS = 28 * MIB / UNIT, // the most that is earned, beyond twice the amount in use
     FORGETTING_SECONDS = 16,
 };
 
@@ -70,7 +70,7 @@ size_t reserve_excess(size_t dirty) {
         return 0;
     }
     fade();
-    limit += min_size(earned, EARNED_CAP_UNITS + usage.pooled);
+    limit += min_size(earned, EARNED_CAP_UNITS + 2 * usage.pooled);
     // Go well below the limit, so that each purge is worth its system call.
     return dirty > limit ? dirty - limit * 3 / 4 : 0;
 }

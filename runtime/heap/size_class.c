@@ -11,7 +11,7 @@ enum {
     MOST_SLAB_UNITS = 16,
     FEWEST_SLAB_SLOTS = 4,
     FEWEST_SLAB_PAGES = 4, // so that a guard page leaves most of the slab
-    STACK_BYTES = 32 * 1024,
+    STACK_BYTES = 16 * 1024,
     SMALLEST_STACK = 2,
     LARGEST_STACK = 128,
     MOST_DELAY = 8,
@@ -45,7 +45,8 @@ void size_classes_start(void) {
     size_t previous = 0;
     for (size_t class = 1; class < CLASS_COUNT; class ++) {
         size_t size = next_slot_size(previous);
-        size_t stack = clamp_size(next_power_of_two(STACK_BYTES / size), SMALLEST_STACK, LARGEST_STACK);
+        size_t stack =
+            clamp_size(next_power_of_two(STACK_BYTES / size), SMALLEST_STACK, LARGEST_STACK);
         size_classes[class] = (struct size_class){
             .reciprocal = (((uint64_t)1 << RECIPROCAL_SHIFT) + size - 1) / size,
             .slot_size = (uint32_t)size,

@@ -18,8 +18,8 @@ enum {
 struct size_class {
     uint64_t reciprocal;
     uint32_t slot_size;
-    uint8_t delay;      // a freed slot waits for this many more frees in its class; a power of two
-    uint8_t slab_units; // at most 16
+    uint8_t delay;       // a freed slot waits for this many more frees in its class; a power of two
+    uint8_t slab_units;  // at most 16
     uint16_t stack_size; // the most slots that a thread keeps ready
 };
 

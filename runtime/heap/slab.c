@@ -143,7 +143,8 @@ size_t slab_give(struct slab *slab, const struct slot *slots, size_t count) {
         }
         if (LIKELY(state_is_held(PEEK(*state)))) {
             POKE(*state, STATE_AVAILABLE);
-            cursor = min_size(cursor, index - before_origin + (index < before_origin ? slot_count : 0));
+            cursor =
+                min_size(cursor, index - before_origin + (index < before_origin ? slot_count : 0));
             given++;
         }
     }

@@ -43,7 +43,7 @@ ElfW(Sym) *
     module_symbol(const struct module *module, const char *name, const ElfW(Sym) * previous) {
     // A header, a Bloom filter, the buckets, and a chain word for each hashed symbol.
     const uint32_t *header = module->hash_table;
-    if (header == NULL || header[0] == 0) {
+    if (module->symbols == NULL || module->names == NULL || header == NULL || header[0] == 0) {
         return NULL;
     }
     const uint32_t *buckets = (const uint32_t *)((const uintptr_t *)(header + 4) + header[2]);

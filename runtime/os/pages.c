@@ -105,8 +105,12 @@ void pages_advise_huge(void *address, size_t bytes, bool huge) {
     advise(address, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
+static bool protect(void *address, size_t bytes, int protection) {
+    return KEEPING_ERRNO(mprotect(address, bytes, protection)) == 0;
+}
+
 bool pages_make_writable(void *address, size_t bytes) {
-    return KEEPING_ERRNO(mprotect(address, bytes, PROT_READ | PROT_WRITE)) == 0;
+    return protect(address, bytes, PROT_READ | PROT_WRITE);
 }
 
 bool pages_set_locked(void *address, size_t bytes, bool locked) {
@@ -131,7 +135,7 @@ enum guard guard_install(void *page) {
         return GUARD_MARKER;
     }
     if (__atomic_add_fetch(&guard_mappings, 1, __ATOMIC_RELAXED) <= GUARD_MAPPING_BUDGET &&
-        KEEPING_ERRNO(mprotect(page, page_size, PROT_NONE)) == 0) {
+        protect(page, page_size, PROT_NONE)) {
         return GUARD_MAPPING;
     }
     guard_forget(GUARD_MAPPING);

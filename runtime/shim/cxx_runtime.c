@@ -9,10 +9,10 @@
 
 // Declares linked_NAME, which is NULL unless the runtime was there when the program started, and
 // find_NAME, which also finds one that a plugin has brought in since.
-#define FROM_RUNTIME(result, name, parameters, symbol)                            \
-    EXPORT result linked_##name parameters __asm__(symbol) __attribute__((weak)); \
-    static __typeof__(linked_##name) *find_##name(void) {                         \
-        return linked_##name != NULL ? (void *)linked_##name : find_loaded(symbol);       \
+#define FROM_RUNTIME(result, name, parameters, symbol)                              \
+    EXPORT result linked_##name parameters __asm__(symbol) __attribute__((weak));   \
+    static __typeof__(linked_##name) *find_##name(void) {                           \
+        return linked_##name != NULL ? (void *)linked_##name : find_loaded(symbol); \
     }
 
 static void *find_loaded(const char *symbol) {

@@ -31,4 +31,4 @@ int own_malloc_info(int options, FILE *stream);
 // Exports `name` for `function`, which this file defines. Weak, so that a program that links the
 // static library may still bring its own.
 #define EXPORT_AS(function, name) \
-    EXPORT extern __typeof__(function) name __attribute__((weak, alias(#function)))
+    EXPORT extern __typeof__(function)(name) __attribute__((weak, alias(#function)))

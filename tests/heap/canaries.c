@@ -22,7 +22,7 @@ static void overflow_and_realloc(void) {
 }
 
 MOAT_SCENARIO(one_byte_too_many_aborts_free_and_realloc) {
-    FOR_EACH_KIND_OF_SIZE(size) {
+    FOR_EACH_KIND_OF_SIZE() {
         victim_size = size;
         expect_report("moat: corruption aborted: free()");
         REQUIRE_EQUAL(run_in_child(overflow_and_free), 128 + SIGABRT);
@@ -33,7 +33,7 @@ MOAT_SCENARIO(one_byte_too_many_aborts_free_and_realloc) {
 
 MOAT_SCENARIO(without_a_canary_the_overflow_goes_unseen) {
     set_options("canary=off");
-    FOR_EACH_KIND_OF_SIZE(size) {
+    FOR_EACH_KIND_OF_SIZE() {
         victim_size = size;
         REQUIRE_EQUAL(run_in_child(overflow_and_free), 0);
     }
@@ -84,7 +84,7 @@ MOAT_SCENARIO(no_block_holds_an_old_canary) {
 
 MOAT_SCENARIO(a_block_keeps_the_canary_setting_that_it_was_made_with) {
     set_options("on_error=continue");
-    FOR_EACH_KIND_OF_SIZE(size) {
+    FOR_EACH_KIND_OF_SIZE() {
         set_options("canary=on");
         unsigned char *with = overflowed(size);
         set_options("canary=off");
@@ -98,7 +98,7 @@ MOAT_SCENARIO(a_block_keeps_the_canary_setting_that_it_was_made_with) {
 
 MOAT_SCENARIO(continue_never_reuses_a_damaged_block) {
     set_options("on_error=continue,quarantine=off");
-    FOR_EACH_KIND_OF_SIZE(size) {
+    FOR_EACH_KIND_OF_SIZE() {
         expect_report("moat: corruption continued: free()");
         unsigned char *damaged = freed(overflowed(size));
         unsigned char *other = overflowed(size);

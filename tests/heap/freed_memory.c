@@ -28,7 +28,7 @@ static void require_fill_at_all_sizes(const char *options, size_t filled, unsign
     for (size_t size = 0; size < 600; size++) {
         require_fill(size, filled, byte);
     }
-    FOR_EACH_KIND_OF_SIZE(size) {
+    FOR_EACH_KIND_OF_SIZE() {
         require_fill(size, filled, byte);
     }
 }
@@ -91,7 +91,7 @@ static bool hands_out_old_bytes(size_t size) {
 }
 
 MOAT_SCENARIO(zero_on_alloc_hides_old_bytes) {
-    FOR_EACH_KIND_OF_SIZE(size) {
+    FOR_EACH_KIND_OF_SIZE() {
         set_options("zero=off");
         REQUIRE(hands_out_old_bytes(size));
         set_options("zero=alloc");

@@ -34,14 +34,14 @@ static volatile sig_atomic_t checks;
 
 static void check_fixed_blocks(int signal_number) {
     (void)signal_number;
-    FOR_EACH_KIND_OF_SIZE(size) {
+    FOR_EACH_KIND_OF_SIZE() {
         REQUIRE_EQUAL(moat_room(fixed_blocks[kind] + size / 2), size - size / 2);
     }
     checks = checks + 1;
 }
 
 static void make_fixed_blocks(void) {
-    FOR_EACH_KIND_OF_SIZE(size) {
+    FOR_EACH_KIND_OF_SIZE() {
         fixed_blocks[kind] = malloc(size);
     }
 }

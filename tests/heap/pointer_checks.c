@@ -27,7 +27,7 @@ static void require_refused(void *pointer, const char *report) {
 
 MOAT_SCENARIO(a_second_free_is_ignored) {
     run_on_thread(free_it, NULL); // so that later threads allocate nothing
-    FOR_EACH_KIND_OF_SIZE(size) {
+    FOR_EACH_KIND_OF_SIZE() {
         require_refused(freed(malloc(size)), DOUBLE);
     }
 }
@@ -41,7 +41,7 @@ MOAT_SCENARIO(a_second_free_is_seen_after_the_slab_is_gone) {
 }
 
 MOAT_SCENARIO(a_free_on_another_thread_counts) {
-    FOR_EACH_KIND_OF_SIZE(size) {
+    FOR_EACH_KIND_OF_SIZE() {
         void *block = malloc(size);
         run_on_thread(free_it, block);
         expect_report(DOUBLE);
@@ -50,7 +50,7 @@ MOAT_SCENARIO(a_free_on_another_thread_counts) {
 }
 
 MOAT_SCENARIO(interior_and_misaligned_pointers_leave_the_block_alone) {
-    FOR_EACH_KIND_OF_SIZE(size) {
+    FOR_EACH_KIND_OF_SIZE() {
         unsigned char *block = filled_block(size, 7);
         require_refused(block + 1, INVALID);
         require_refused(block + size, INVALID);

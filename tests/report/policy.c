@@ -55,6 +55,7 @@ MOAT_SCENARIO(a_report_names_the_block_and_the_callers_place) {
     int saved = dup(STDERR_FILENO);
     int capture = memfd_create("report", 0);
     char *block = malloc(64);
+    REQUIRE(saved >= 0 && capture >= 0);
     REQUIRE(dup2(capture, STDERR_FILENO) >= 0);
     free_the_middle(block);
     REQUIRE(dup2(saved, STDERR_FILENO) >= 0);

@@ -149,7 +149,7 @@ TEST(the_usable_size_is_the_requested_size) {
 }
 
 TEST(free_sized_and_free_aligned_sized_free) {
-    assert_true(free_sized != NULL && free_aligned_sized != NULL);
+    REQUIRE(free_sized != NULL && free_aligned_sized != NULL);
     free_sized(NULL, 0);
     free_aligned_sized(NULL, 64, 0);
     for (size_t index = 0; index < SAMPLE_SIZE_COUNT; index++) {

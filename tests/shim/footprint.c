@@ -11,7 +11,9 @@
 
 ENTRY_POINT(compare_with_glibc) {
     free(patterned_block(100));
-    size_t with_moat = strtoul(getenv("MAPPED_WITH_MOAT"), NULL, 10);
+    const char *figure = getenv("MAPPED_WITH_MOAT");
+    REQUIRE(figure != NULL);
+    size_t with_moat = strtoul(figure, NULL, 10);
     REQUIRE_BETWEEN(with_moat, 1, mapped_bytes() + 2 * MIB - 1);
 }
 

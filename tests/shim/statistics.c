@@ -74,6 +74,7 @@ static void require_text_follows_live_bytes(void (*describe)(char *text)) {
 static void describe_by_malloc_stats(char *text) {
     int real_stderr = dup(STDERR_FILENO);
     int capture = memfd_create("stderr", 0);
+    REQUIRE(real_stderr >= 0 && capture >= 0);
     REQUIRE(dup2(capture, STDERR_FILENO) == STDERR_FILENO);
     malloc_stats();
     REQUIRE(dup2(real_stderr, STDERR_FILENO) == STDERR_FILENO);

@@ -7,7 +7,8 @@
 static const size_t KINDS_OF_SIZE[] = {1,    24,        32,         250,        1000,    4096,
                                        9000, 64 * 1024, 120 * 1024, 200 * 1024, 1 << 20, 40 << 20};
 
-#define FOR_EACH_KIND_OF_SIZE(size) \
+// Declares `size`, and its index `kind`.
+#define FOR_EACH_KIND_OF_SIZE()     \
     for (size_t kind = 0, size = 0; \
          kind < COUNT_OF(KINDS_OF_SIZE) && (size = KINDS_OF_SIZE[kind]); kind++)
 

@@ -1,0 +1,48 @@
+# The front door. CMake builds the C and C++, and Cargo the Rust.
+
+JOBS ?= $(shell nproc)
+CARGO_FLAGS := --release --locked --manifest-path cli/Cargo.toml --target-dir build/cargo
+MAKEFLAGS += --no-print-directory
+
+.PHONY: default all library command demo test test-aarch64 lint bench clean
+
+default: library command
+
+all: default
+
+library:
+	cmake -S . -B build --log-level=WARNING
+	cmake --build build --parallel $(JOBS)
+
+command:
+	cargo build $(CARGO_FLAGS)
+	install build/cargo/release/moat build/moat
+
+demo:
+	scripts/setup demo
+	$(MAKE) default
+	scripts/demo
+
+test:
+	scripts/setup test
+	$(MAKE) default
+	cmake -S . -B build/test -G Ninja -DMOAT_TESTS=ON --log-level=WARNING
+	cmake --build build/test --parallel $(JOBS)
+	cd build/test && ctest --parallel $(JOBS) --output-on-failure --progress $(CTEST_ARGS)
+	cargo test $(CARGO_FLAGS)
+
+test-aarch64:
+	scripts/setup aarch64
+	tests/aarch64.sh build/aarch64
+
+lint:
+	scripts/setup lint
+	scripts/lint
+
+bench:
+	scripts/setup bench
+	$(MAKE) library
+	bench/run $(BENCH_ARGS)
+
+clean:
+	rm -rf build
