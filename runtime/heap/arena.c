@@ -1,6 +1,7 @@
 #include "heap/arena.h"
 
 #include "heap/metadata.h"
+#include "heap/settings.h"
 #include "os/lock.h"
 
 enum {
@@ -10,7 +11,11 @@ enum {
     BIG_ARENA_UNITS = 4 * MIB / UNIT,
     LARGEST_DENSE_SLOT = 17 * 1024,
 
-    SPARE_WORTH_TRIMMING = 4 * MIB,
+    // Free pages inside slabs go back when there are this many spare bytes for each one that is
+    // lent.
+    SPARSE = 7,
+    SPARSE_WHILE_SHRINKING = 2, // whole slabs are going back already
+    FEW_LENT_BYTES = 2 * MIB,   // fewer count as this many, so that a small arena is left alone
 };
 
 struct arena {
@@ -163,6 +168,24 @@ size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
     }
 }
 
+static bool trim(struct arena *arena) {
+    bool purged = false;
+    for (size_t class = 1; class < CLASS_COUNT; class ++) {
+        for (struct link *link = arena->shelves[class].open.first; link; link = link->next) {
+            purged |= slab_trim((struct slab *)link);
+        }
+    }
+    arena->lent_at_trim = arena->lent_bytes;
+    return purged;
+}
+
+// A few blocks keep many slabs alive. Trimming again waits until half of those have gone too.
+static bool is_sparse(const struct arena *arena, size_t spare_ratio) {
+    size_t spare = arena->units * UNIT - arena->lent_bytes;
+    return spare > spare_ratio * max_size(arena->lent_bytes, FEW_LENT_BYTES) &&
+           arena->lent_bytes < arena->lent_at_trim / 2;
+}
+
 // Gives back the leading slots that belong to the arena with `tag`, and returns how many.
 static size_t give_to(size_t tag, const struct slot *slots, size_t count, struct list *emptied) {
     struct arena *arena = arenas[tag - TAG_ARENA];
@@ -189,6 +212,9 @@ static size_t give_to(size_t tag, const struct slot *slots, size_t count, struct
             list_append(emptied, &slab->link);
         }
     }
+    if (UNLIKELY(is_sparse(arena, SPARSE)) && setting(OPTION_TRIM) != TRIM_OFF) {
+        trim(arena);
+    }
     lock_release(&arena->lock);
     return done;
 }
@@ -208,30 +234,12 @@ bool arenas_give(const struct slot *slots, size_t count) {
     return purged;
 }
 
-static bool trim(struct arena *arena) {
-    bool purged = false;
-    for (size_t class = 1; class < CLASS_COUNT; class ++) {
-        for (struct link *link = arena->shelves[class].open.first; link; link = link->next) {
-            purged |= slab_trim((struct slab *)link);
-        }
-    }
-    arena->lent_at_trim = arena->lent_bytes;
-    return purged;
-}
-
-// A few blocks keep many slabs alive. Trimming again waits until half of those have gone too.
-static bool is_sparse(const struct arena *arena) {
-    size_t spare = arena->units * UNIT - arena->lent_bytes;
-    return spare > max_size(2 * arena->lent_bytes, SPARE_WORTH_TRIMMING) &&
-           arena->lent_bytes < arena->lent_at_trim / 2;
-}
-
 bool arenas_trim(bool only_sparse) {
     bool purged = false;
     lock_acquire(&registry_lock);
     for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
         lock_acquire(&arenas[index]->lock);
-        if (!only_sparse || is_sparse(arenas[index])) {
+        if (!only_sparse || is_sparse(arenas[index], SPARSE_WHILE_SHRINKING)) {
             purged |= trim(arenas[index]);
         }
         lock_release(&arenas[index]->lock);

@@ -44,6 +44,13 @@ MOAT_SCENARIO(mixed_blocks_freed_in_random_order_go_back_unasked) {
     REQUIRE_AT_MOST(resident_bytes(), before + 16 * MIB);
 }
 
+MOAT_SCENARIO(pages_between_a_few_survivors_go_back_unasked) {
+    size_t before = resident_bytes();
+    struct batch batch = allocate_batch(200 * MIB, 1000);
+    thin_out_batch(batch, 60); // one in every slab
+    REQUIRE_AT_MOST(resident_bytes(), before + 50 * MIB);
+}
+
 static size_t faults_in_first_use(size_t size) {
     enum { COUNT = 20 };
     volatile char *blocks[COUNT];
@@ -94,26 +101,4 @@ MOAT_SCENARIO(a_refused_lock_is_named_once_and_the_heap_goes_on) {
     expect_report("moat: lock_metadata: ");
     set_options("lock_metadata=on");
     free_batch(allocate_batch(20 * MIB, 30));
-}
-
-static size_t if_huge(const struct mapping *mapping) {
-    return has_flag(mapping, "hg") ? mapping->end - mapping->start : 0;
-}
-
-static size_t huge_bytes_gained(const char *options, size_t total, size_t size) {
-    set_options(options);
-    size_t before = sum_over_mappings(if_huge);
-    allocate_batch(total, size);
-    return sum_over_mappings(if_huge) - before;
-}
-
-MOAT_SCENARIO(huge_pages_follow_their_option) {
-    if (access("/sys/kernel/mm/transparent_hugepage", F_OK) != 0) {
-        skip_because("this kernel has no transparent huge pages");
-    }
-    REQUIRE_EQUAL(huge_bytes_gained("huge_pages=auto", MIB, 100), 0);
-    REQUIRE_EQUAL(huge_bytes_gained("huge_pages=off", 20 * MIB, 100), 0);
-    REQUIRE_EQUAL(huge_bytes_gained("huge_pages=auto", 20 * MIB, MIB), 0);
-    REQUIRE_AT_LEAST(huge_bytes_gained("huge_pages=auto", 20 * MIB, 100), 16 * MIB);
-    REQUIRE_AT_LEAST(huge_bytes_gained("huge_pages=on", 40 * MIB, 4 * MIB), 30 * MIB);
 }

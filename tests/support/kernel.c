@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #include "require.h"
 
@@ -18,7 +19,9 @@ void *__real_mremap(void *from, size_t bytes, size_t new_bytes, int flags, void 
 int __real_madvise(void *address, size_t bytes, int advice);
 int __real_mprotect(void *address, size_t bytes, int protection);
 unsigned long __real_getauxval(unsigned long type);
+int __real_clock_gettime(clockid_t clock, struct timespec *time);
 
+static long clock_step;
 static size_t calls_to_pass;
 static size_t calls_to_fail;
 static size_t failed_calls;
@@ -103,4 +106,18 @@ int __wrap_mprotect(void *address, size_t bytes, int protection) {
         return -1;
     }
     return refuses(address, bytes) ? -1 : __real_mprotect(address, bytes, protection);
+}
+
+void kernel_set_clock_step(long nanoseconds) {
+    clock_step = nanoseconds;
+}
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
+    static long now;
+    if (clock != CLOCK_MONOTONIC || clock_step == 0) {
+        return __real_clock_gettime(clock, time);
+    }
+    now += clock_step;
+    *time = (struct timespec){now / 1000000000, now % 1000000000};
+    return 0;
 }

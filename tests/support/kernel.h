@@ -15,5 +15,8 @@ void kernel_fail_after(size_t calls, size_t failures);
 // How many have failed since then.
 size_t kernel_failed_calls(void);
 
+// From now on, the precise clock gains exactly this much each time that it is read.
+void kernel_set_clock_step(long nanoseconds);
+
 // The page size that Moat has been told.
 size_t kernel_page_size(void);
