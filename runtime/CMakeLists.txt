@@ -8,11 +8,11 @@ add_library(moat_objects OBJECT ${core_sources} ${shim_sources})
 target_include_directories(moat_objects PRIVATE . ../include)
 set_target_properties(moat_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON
-    C_VISIBILITY_PRESET hidden
-    INTERPROCEDURAL_OPTIMIZATION OFF)
+    C_VISIBILITY_PRESET hidden)
 target_compile_options(moat_objects PRIVATE
     -Wconversion -Wshadow -Wmissing-prototypes
     -fno-plt
+    -fno-lto # the archive is made with objcopy, and replaced symbols must stay replaceable
     -fasynchronous-unwind-tables # exceptions pass through operator new
     -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free
     -U_FORTIFY_SOURCE)
@@ -22,6 +22,11 @@ target_link_options(moat PRIVATE
     LINKER:-z,now,-z,relro,-z,defs
     LINKER:-z,nodelete    # blocks and exit hooks outlive any dlclose
     LINKER:-z,initfirst)  # options and fork handlers are in place before other constructors run
+
+# A distribution's -Bsymbolic-functions would hide from Moat what the program has replaced.
+include(CheckLinkerFlag)
+check_linker_flag(C LINKER:-Bno-symbolic MOAT_HAS_NO_SYMBOLIC)
+target_link_options(moat PRIVATE $<$<BOOL:${MOAT_HAS_NO_SYMBOLIC}>:LINKER:-Bno-symbolic>)
 
 # An archive with one member, so that a program gets all of Moat or none. The remaining arguments
 # tell objcopy which names the program may see.
@@ -44,3 +49,7 @@ set_target_properties(moat moat_static PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(moat INTERFACE ../include)
 target_include_directories(moat_static INTERFACE ../include)
+
+# Otherwise the linker leaves Moat out of a program whose own code does not seem to call malloc.
+target_link_options(moat INTERFACE LINKER:--no-as-needed)
+target_link_options(moat_static INTERFACE LINKER:-u,malloc)

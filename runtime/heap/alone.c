@@ -11,6 +11,7 @@ enum {
     // Past this many, blocks get no headroom, so that the kernel can merge their mappings.
     MAPPING_BUDGET = 4096,
     HEADROOM_FACTOR = 3,
+    MOST_TIGHT_GROWTH = 16, // beyond this factor, the old mapping is not what is in the way
     MOST_HEADROOM = 4096 * (MIB / UNIT),
 };
 
@@ -22,6 +23,10 @@ static size_t growing_threshold = MIB;
 
 bool alone_suits(size_t size, bool growing) {
     return size >= ALONE_SIZE || (growing && size >= growing_threshold && count < MAPPING_BUDGET);
+}
+
+bool alone_may_shrink_to(size_t size) {
+    return size >= ALONE_SIZE || count < MAPPING_BUDGET;
 }
 
 static struct run mapped_part(struct run run, size_t from, size_t to) {
@@ -63,8 +68,24 @@ static void retire(struct run run, size_t lane) {
     quarantine_add(lane, run);
 }
 
+// For when the limit on address space has no room for the old and the new mapping at once: a run
+// with only its first unit mapped. The kernel looks for an overlap before it looks at the limit, so
+// a second refusal for want of memory shows that the rest is vacant.
+static struct run claim_unmapped(size_t length) {
+    struct run run = window_map((struct map_request){POOL_ALONE, 1, 2 * length, .alignment = 1});
+    if (run.first == 0 ||
+        pages_map_at(unit_address(run.first + 1), (length - 1) * UNIT) != MAP_OCCUPIED) {
+        return run;
+    }
+    window_unmap(mapped_part(run, 0, 1)); // someone else lives there: give the run up
+    return (struct run){0};
+}
+
 static struct run move(struct run from, size_t length, size_t new_length, size_t lane) {
     struct run to = map(new_length, 1, true);
+    if (to.first == 0 && new_length <= MOST_TIGHT_GROWTH * length) {
+        to = claim_unmapped(new_length);
+    }
     if (to.first == 0) {
         return to;
     }

@@ -11,6 +11,9 @@
 // Whether a new block should be alone. `growing` means that realloc is making it larger.
 bool alone_suits(size_t size, bool growing);
 
+// False if a block that shrinks so far should be copied, to spare the process its mapping.
+bool alone_may_shrink_to(size_t size);
+
 // Lengths here are of the mapping, in units. A run's own length includes the headroom.
 struct run alone_take(size_t length, size_t alignment, bool growing);
 

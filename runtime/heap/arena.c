@@ -9,7 +9,7 @@ enum {
     // an arena that dwarfs one huge page, with slots so small that every page gets touched.
     POPULAR_CLASS_UNITS = 4,
     BIG_ARENA_UNITS = 4 * MIB / UNIT,
-    LARGEST_DENSE_SLOT = 17 * 1024,
+    LARGEST_DENSE_SLOT = 4608,
 
     // Free pages inside slabs go back when there are this many spare bytes for each one that is
     // lent.
@@ -22,7 +22,7 @@ struct arena {
     struct lock lock;
     size_t units;
     size_t lent_bytes;   // in live and held slots
-    size_t lent_at_trim; // or SIZE_MAX if it has gained a slab since
+    size_t lent_at_trim; // raised by each slab that it has gained since
     struct shelf {
         struct list open;    // slabs with an available slot; the longest waiting is first
         uint32_t open_count; // may be read without the lock, as a hint
@@ -38,7 +38,7 @@ static uint64_t orphans; // a bit for each arena without a thread
 
 static void set_thread_count(size_t index, uint32_t count) {
     uint64_t bit = (uint64_t)1 << index;
-    thread_counts[index] = count;
+    POKE(thread_counts[index], count);
     // Pairs with the acquire in adopt, which goes on to read arenas[index].
     __atomic_store_n(&orphans, count == 0 ? orphans | bit : orphans & ~bit, __ATOMIC_RELEASE);
 }
@@ -85,24 +85,25 @@ static size_t lent_bytes_of(const struct slab *slab) {
 
 static void add_slab(struct arena *arena, struct slab *slab) {
     arena->lent_bytes += lent_bytes_of(slab);
-    arena->lent_at_trim = SIZE_MAX;
+    arena->lent_at_trim += 2 * (size_t)slab->units * UNIT;
     open_slab(arena, slab);
-    arena->shelves[slab->class].units += size_classes[slab->class].slab_units;
-    arena->units += size_classes[slab->class].slab_units;
+    arena->shelves[slab->class].units += slab->units;
+    arena->units += slab->units;
 }
 
 static void remove_slab(struct arena *arena, struct slab *slab) {
     arena->lent_bytes -= lent_bytes_of(slab);
     close_slab(arena, slab);
-    arena->shelves[slab->class].units -= size_classes[slab->class].slab_units;
-    arena->units -= size_classes[slab->class].slab_units;
+    arena->shelves[slab->class].units -= slab->units;
+    arena->units -= slab->units;
 }
 
-static size_t take_from_open(struct arena *arena, size_t class, struct slot *slots, size_t wanted) {
+static size_t take_from_open(struct arena *arena, size_t class, struct slot *slots, size_t wanted,
+                             uint64_t *placement) {
     size_t taken = 0;
     while (taken < wanted && arena->shelves[class].open.first != NULL) {
         struct slab *slab = (struct slab *)arena->shelves[class].open.first;
-        taken += slab_take(slab, slots + taken, wanted - taken);
+        taken += slab_take(slab, slots + taken, wanted - taken, placement);
         if (slab->available == 0) {
             close_slab(arena, slab);
         }
@@ -138,9 +139,13 @@ static bool adopt(size_t index, size_t class) {
     return false;
 }
 
-static bool will_be_dense(const struct arena *arena, size_t class) {
-    return arena->units >= BIG_ARENA_UNITS && arena->shelves[class].units >= POPULAR_CLASS_UNITS &&
-           size_classes[class].slot_size <= LARGEST_DENSE_SLOT;
+static enum demand demand_for(const struct arena *arena, size_t class) {
+    if (arena->shelves[class].units < POPULAR_CLASS_UNITS) {
+        return DEMAND_LOW;
+    }
+    bool dense =
+        arena->units >= BIG_ARENA_UNITS && size_classes[class].slot_size <= LARGEST_DENSE_SLOT;
+    return dense ? DEMAND_DENSE : DEMAND_HIGH;
 }
 
 size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
@@ -152,18 +157,18 @@ size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
         if (created != NULL) {
             add_slab(arena, created);
         }
-        size_t taken = take_from_open(arena, class, slots, wanted);
-        bool dense = will_be_dense(arena, class);
+        size_t taken = take_from_open(arena, class, slots, wanted, placement);
+        enum demand demand = demand_for(arena, class);
         lock_release(&arena->lock);
         if (taken != 0) {
             return taken;
         }
         if (!adopt(index, class)) {
-            created = slab_create(class, TAG_ARENA + index, dense, placement);
+            created = slab_create(class, TAG_ARENA + index, demand, placement);
             if (created == NULL) {
                 return 0;
             }
-            *growth += size_classes[class].slab_units;
+            *growth += created->units;
         }
     }
 }
@@ -246,6 +251,10 @@ bool arenas_trim(bool only_sparse) {
     }
     lock_release(&registry_lock);
     return purged;
+}
+
+bool arena_is_shared(size_t index) {
+    return PEEK(thread_counts[index]) > 1;
 }
 
 size_t arena_lent_bytes(size_t index) {

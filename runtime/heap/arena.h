@@ -12,6 +12,7 @@ enum { ARENA_COUNT = 64 };
 // Returns the index of an arena, now counted as having one more thread; ARENA_COUNT on failure.
 size_t arena_join(void);
 void arena_leave(size_t index);
+bool arena_is_shared(size_t index);
 
 // Takes up to `wanted` slots, and adds the units of any new slab to `*growth`. 0 if memory is
 // short.

@@ -3,13 +3,30 @@
 #include "heap/fast.h"
 #include "heap/purge.h"
 #include "heap/window.h"
+#include "os/pages.h"
+
+// Other threads' frees can push a large block out of its lane early.
+static THREAD_LOCAL void *last_large_freed;
+
+static void *allocate_large(struct cache *cache, struct request request) {
+    char *start = large_allocate(request);
+    if (UNLIKELY(start != NULL && start == last_large_freed) && PEEK(settings.quarantine)) {
+        struct block too_soon = block_at(start);
+        char *other = large_allocate(request);
+        if (other != NULL && large_claim(too_soon)) {
+            large_release(too_soon, cache_arena(cache));
+        }
+        start = other != NULL ? other : start;
+    }
+    last_large_freed = NULL;
+    cache_note_growth(cache, start != NULL ? units_for(request.size) : 0);
+    return start;
+}
 
 static void *allocate(struct cache *cache, struct request request) {
     size_t class = class_of_aligned(request.size, request.alignment);
     if (class == 0) {
-        char *start = large_allocate(request);
-        cache_note_growth(cache, start != NULL ? units_for(request.size) : 0);
-        return start;
+        return allocate_large(cache, request);
     }
     struct slot slot = cache_pop(cache, class);
     if (slot.start == NULL) {
@@ -23,7 +40,7 @@ static void *allocate(struct cache *cache, struct request request) {
 
 // Returns false if nothing could help a request of this size.
 static bool make_room(struct cache *cache, size_t size) {
-    if (size >= PTRDIFF_MAX / 2) {
+    if (size >= address_space_size / 4) {
         return false;
     }
     cache_trim(cache);
@@ -127,6 +144,7 @@ static SLOW_PATH void free_in_full(struct cache *cache, void *pointer, struct cl
         cache_push(cache, (struct slot){block.start, block.state}, block.entry);
     } else {
         large_release(block, cache_arena(cache));
+        last_large_freed = pointer;
     }
 }
 
@@ -136,10 +154,8 @@ void block_free(struct cache *cache, void *pointer, struct claim claim, struct c
     }
 }
 
-// A block stays in its slot unless that would waste half of it.
-static bool fits_its_slot(struct block block, size_t size) {
-    return size < block.capacity &&
-           block.capacity - size <= min_size(block.capacity / 2 + MIN_ALIGNMENT, MOST_SLACK);
+static bool fits_its_slot(struct block block, size_t size, size_t most_waste) {
+    return size < block.capacity && block.capacity - size <= min_size(most_waste, MOST_SLACK);
 }
 
 static bool resize_in_slot(struct block block, size_t size) {
@@ -197,7 +213,9 @@ void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct c
         return replace_damaged(cache, block, size, call);
     }
     bool large = block.state == NULL;
-    if (!large && fits_its_slot(block, size) && resize_in_slot(block, size)) {
+    // A block stays in its slot unless that would waste half of it.
+    if (!large && fits_its_slot(block, size, block.capacity / 2 + MIN_ALIGNMENT) &&
+        resize_in_slot(block, size)) {
         return pointer;
     }
     void *moved =
@@ -208,7 +226,10 @@ void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct c
     moved = copy_to_new(cache, block, size);
     if (UNLIKELY(moved == NULL)) {
         // Failing has made what room it could, and a shrinking block needs none.
-        return large ? large_resize(block, size, cache_arena(cache)) : NULL;
+        if (large) {
+            return large_resize(block, size, cache_arena(cache));
+        }
+        return fits_its_slot(block, size, SIZE_MAX) && resize_in_slot(block, size) ? pointer : NULL;
     }
     if (!try_standard_free(cache, pointer)) {
         block_free(cache, pointer, (struct claim){FAMILY_ANY, SIZE_UNKNOWN}, call);

@@ -9,6 +9,12 @@ enum {
     OUTBOUND_STACK = 64,
     OUTBOUND_DELAY = 4,
     SHORTEST_STACK = 2,
+    // A class of larger slots gets a bin only once the thread has shown that it needs one.
+    LARGEST_EAGER_SLOT = 256,
+    USES_BEFORE_A_BIN = 32,
+    LARGEST_CROWDED_SLOT = 1024, // with more threads than arenas, larger slots never get one
+    LARGEST_IDLE_SLOT = 1024,    // the quarantine of larger ones ends when their bin lies idle
+    COMMON_ARENA = 0,
     IDLE_CHECK_UNITS = MIB / UNIT,
     NEARLY_EMPTY_BYTES = 16 * MIB,
 };
@@ -96,7 +102,7 @@ static void note_growth(struct cache *cache, size_t units) {
         struct bin *bin = &cache->bins[class];
         uint32_t digest = (uint32_t)(ready_count(bin) << 16 | bin->turn);
         if (bin->bottom != NULL && digest == cache->seen[class]) {
-            drain(bin, 0);
+            drain(bin, bin->slot_size <= LARGEST_IDLE_SLOT ? SIZE_MAX : 0);
         }
         cache->seen[class] = digest;
     }
@@ -119,8 +125,27 @@ static void refill(struct cache *cache, size_t class) {
     note_growth(cache, growth);
 }
 
+static struct slot take_one(struct cache *cache, size_t arena, size_t class) {
+    struct slot slot = blank;
+    size_t growth = 0;
+    arena_take(arena, class, &slot, 1, &cache->placement, &growth);
+    note_growth(cache, growth);
+    return slot;
+}
+
 static struct slot pop(struct cache *cache, size_t class) {
     struct bin *bin = &cache->bins[class];
+    size_t slot_size = size_classes[class].slot_size;
+    if (bin->bottom == NULL && slot_size > LARGEST_EAGER_SLOT) {
+        // All threads share the slabs of classes that they seldom use.
+        if (bin->turn < USES_BEFORE_A_BIN) {
+            bin->turn++;
+            return take_one(cache, COMMON_ARENA, class);
+        }
+        if (slot_size > LARGEST_CROWDED_SLOT && arena_is_shared(cache_arena(cache))) {
+            return take_one(cache, cache_arena(cache), class);
+        }
+    }
     bool shuffled = setting(OPTION_RANDOM) == RANDOM_ORDER;
     while (bin->bottom != NULL || open_bin(bin, class)) {
         // A random choice needs many slots to choose from.
@@ -144,27 +169,35 @@ static struct slot pop(struct cache *cache, size_t class) {
 
 static void relieve(struct cache *cache, size_t class) {
     struct bin *bin = &cache->bins[class];
+    bool was_full = bin->top == bin->limit;
     if (flush(bin, class == OUTBOUND ? 0 : ready_count(bin) / 2)) {
         if (arena_lent_bytes(cache_arena(cache)) < NEARLY_EMPTY_BYTES) {
             shrink(cache, SIZE_MAX);
         }
         arenas_trim(true);
-    } else if (!cache->shrinking || class == OUTBOUND) {
+    } else if (was_full && (!cache->shrinking || class == OUTBOUND)) {
         lengthen(bin, class);
     }
 }
 
 static void push(struct cache *cache, struct slot slot, map_entry entry) {
-    size_t class = entry_tag(entry) == cache->tag ? entry_detail(entry) : OUTBOUND;
-    struct bin *bin = &cache->bins[class];
-    if (bin->bottom == NULL && !open_bin(bin, class)) {
+    size_t class = entry_detail(entry);
+    bool has_bin = cache->bins[class].bottom != NULL;
+    bool eager = size_classes[class].slot_size <= LARGEST_EAGER_SLOT;
+    bool stays = entry_tag(entry) == cache->tag && (has_bin || eager);
+    size_t bin_index = stays ? class : OUTBOUND;
+    struct bin *bin = &cache->bins[bin_index];
+    if (bin->bottom == NULL && !open_bin(bin, bin_index)) {
         arenas_give(&slot, 1);
         return;
     }
-    if (bin->top == bin->limit || (class == OUTBOUND && is_bulky(entry))) {
-        relieve(cache, class);
+    if (bin->top == bin->limit) {
+        relieve(cache, bin_index);
     }
     bin_add(bin, slot, PEEK(settings.quarantine));
+    if (!stays && (is_bulky(entry) || entry_tag(entry) == cache->tag)) {
+        relieve(cache, OUTBOUND);
+    }
 }
 
 struct cache *cache_create(void) {

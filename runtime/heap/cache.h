@@ -7,7 +7,7 @@
 //            ^ limit        ^ top         ^ bottom
 //
 // Slots of other arenas go to the outbound bin and from there back home, so that threads do not
-// come to share cache lines.
+// come to share cache lines. So do slots of a class that has no bin.
 #pragma once
 
 #include "heap/arena.h"
@@ -16,7 +16,7 @@
 
 enum { OUTBOUND = 0 }; // the bin of class 0
 
-// All zeros until first used, and so both empty and full.
+// Until it is opened it is both empty and full, and `turn` counts allocations.
 struct bin {
     struct slot *top;
     struct slot *bottom;
@@ -54,7 +54,7 @@ FAST_PATH void bin_add(struct bin *bin, struct slot slot, bool quarantine) {
 
 // Slots this large do not pile up in the outbound bin: each sends those before it home.
 FAST_PATH bool is_bulky(map_entry entry) {
-    return size_classes[entry_detail(entry)].slot_size > 8 * KIB;
+    return size_classes[entry_detail(entry)].slot_size > 2 * KIB;
 }
 
 struct cache *cache_create(void); // NULL if memory is short

@@ -63,6 +63,22 @@ bool heap_trim(struct cache *cache) {
     return purged;
 }
 
+void heap_lock_resident(void) {
+    lock_acquire(&window_lock);
+    size_t first = 0;
+    for (size_t unit = 0; unit < address_map.unit_count; unit++) {
+        bool mapped = entry_at(unit) != TAG_FOREIGN;
+        if (!mapped || unit_records[unit].guard != GUARD_NONE) {
+            size_t bytes = (unit - first) * UNIT + (mapped ? UNIT - page_size : 0);
+            if (bytes != 0) {
+                pages_lock_resident(unit_address(first), bytes);
+            }
+            first = unit + 1;
+        }
+    }
+    lock_release(&window_lock);
+}
+
 struct heap_usage heap_measure(const struct cache *cache) {
     size_t spare = arenas_spare_bytes() + cache_held_bytes(cache);
     lock_acquire(&window_lock);

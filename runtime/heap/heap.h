@@ -21,6 +21,9 @@ void heap_restore_locking(void);
 // Gives all that it can back to the system, and returns whether that was anything.
 bool heap_trim(struct cache *cache);
 
+// Finishes the work of mlockall, which stops at the first guard in each mapping.
+void heap_lock_resident(void);
+
 // All in bytes, but for the count.
 struct heap_usage {
     size_t used;  // slots and large runs in use, counting slots in other threads' caches

@@ -95,16 +95,13 @@ bool large_claim(struct block block) {
     return unchanged;
 }
 
+bool large_canary_is_readable(struct block block) {
+    return page_is_readable(block.start + block.size) &&
+           page_is_readable(block.start + block.capacity - 1);
+}
+
 bool large_is_intact(struct block block) {
-    if (block.size >= ALONE_SIZE && (block.marks & MARK_CANARY)) {
-        // The program may have protected the block, or kept it from this process with
-        // MADV_DONTFORK.
-        size_t from = round_down(block.size, page_size);
-        if (!pages_make_writable(block.start + from, round_up(block.capacity, page_size) - from)) {
-            return true;
-        }
-    }
-    return block_is_intact(block);
+    return (block.size >= ALONE_SIZE && !large_canary_is_readable(block)) || block_is_intact(block);
 }
 
 void large_release(struct block block, size_t lane) {
@@ -125,8 +122,8 @@ void large_release(struct block block, size_t lane) {
 }
 
 static struct run resize_pooled(struct run run, struct block block, size_t size) {
-    if (size < block.size && (setting(OPTION_ZERO) & ZERO_FREE)) {
-        memset(block.start + size, 0, block.size - size);
+    if (size < block.size && PEEK(settings.wipe_bytes) >= block.size) { // free will not know of it
+        memset(block.start + size, PEEK(settings.wipe_byte), block.size - size);
     }
     size_t length = pooled_length(size);
     if (size >= ALONE_SIZE) {
@@ -142,6 +139,9 @@ static struct run resize_pooled(struct run run, struct block block, size_t size)
 static struct block resize(struct block block, size_t size, size_t lane) {
     struct run old = run_at(unit_of(block.start));
     size_t old_length = length_of(old, block.size);
+    if (old.pool == POOL_ALONE && size < block.size && !alone_may_shrink_to(size)) {
+        return (struct block){0};
+    }
     if (block.marks & MARK_CANARY) {
         canary_erase(block_canary(block));
     }
@@ -166,10 +166,12 @@ char *large_resize(struct block block, size_t size, size_t lane) {
     }
     lock_acquire(&window_lock);
     size_t first = unit_of(block.start);
-    bool unchanged = entry_at(first) == block.entry;
-    // What a mapping of its own gains is fresh from the kernel.
-    size_t used_end = run_at(first).pool == POOL_ALONE ? alone_length(block.size) * UNIT : size;
-    char *start = unchanged ? resize(block, size, lane).start : NULL;
+    size_t used_end = size; // what a mapping of its own gains is fresh from the kernel
+    char *start = NULL;
+    if (entry_at(first) == block.entry) {
+        used_end = run_at(first).pool == POOL_ALONE ? alone_length(block.size) * UNIT : size;
+        start = resize(block, size, lane).start;
+    }
     purge_excess();
     lock_release(&window_lock);
     if (start != NULL && size > block.size) {

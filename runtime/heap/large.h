@@ -17,6 +17,8 @@ char *large_allocate(struct request request);
 
 // Makes a live block read as freed. False if another thread has changed it since the lookup.
 bool large_claim(struct block block);
+// The program may have protected a block, or kept it from this process with MADV_DONTFORK.
+bool large_canary_is_readable(struct block block);
 // For a claimed block: whether its canary is whole.
 bool large_is_intact(struct block block);
 // For a claimed block.

@@ -7,9 +7,11 @@
 
 #include <string.h>
 
+// Enough for the largest record: a slab of four pages has a state for every 16 bytes.
+#define CHUNK max_size(32 * KIB, 2 * page_size)
+
 enum {
-    CHUNK = 64 * 1024,
-    FIRST_REGION = 4 * CHUNK,
+    FIRST_REGION = 256 * 1024,
     MOST_MAPPINGS = 128, // regions grow by a quarter and tables double, so this outlasts any window
 };
 

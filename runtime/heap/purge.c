@@ -31,18 +31,24 @@ static struct run whole_huge_pages(struct run run) {
 
 // Returns the state that a taken run is left in.
 static enum run_state unmap(struct run run) {
-    return window_can_spare_a_hole() && window_unmap(run) ? RUN_VACANT : run.state;
+    bool affordable = window_borders_a_hole(run) || window_can_spare_a_hole();
+    return affordable && window_unmap(run) ? RUN_VACANT : run.state;
 }
 
-static enum run_state purge(struct run run) {
+static enum run_state purge_from(struct run run, size_t offset) {
     if (window_align(run.first, HUGE_PAGE_UNITS) != run.first ||
         run.length % HUGE_PAGE_UNITS != 0) {
         window_expect_sparse(run);
     }
     lock_release(&window_lock);
-    bool purged = pages_purge(unit_address(run.first), run.length * UNIT);
+    bool purged = pages_purge(unit_address(run.first) + offset, run.length * UNIT - offset);
     lock_acquire(&window_lock);
     return purged ? RUN_CLEAN : unmap(run); // locked memory can only be unmapped
+}
+
+// The first page keeps its poison until the wait is over.
+static enum run_state purge_waiting(struct run run) {
+    return purge_from(run, page_size);
 }
 
 static void unmap_free_run(struct run whole, struct run part) {
@@ -58,10 +64,11 @@ static size_t purge_free_run(struct run whole, size_t wanted) {
     part.first += whole.length - part.length;
     part = whole_huge_pages(part);
     part = run_carve(whole, part.first, part.length);
-    part.state = purge(part);
+    part.state = purge_from(part, 0);
     struct run merged = run_free(part);
     struct run to_unmap = whole_huge_pages(merged);
-    if (merged.state == RUN_CLEAN && to_unmap.length >= UNMAP_UNITS) {
+    if (merged.state == RUN_CLEAN &&
+        (to_unmap.length >= UNMAP_UNITS || window_borders_a_hole(to_unmap))) {
         unmap_free_run(merged, to_unmap);
     }
     return part.state != RUN_DIRTY ? part.length : 0;
@@ -87,7 +94,7 @@ static bool purge_units(size_t wanted) {
     for (size_t step = 1; step != 0 && done < wanted; done += step) {
         struct run run = longest(RUN_DIRTY);
         step = run.first != 0 ? purge_free_run(run, wanted - done)
-                              : change_waiting(RUN_DIRTY, purge, wanted - done);
+                              : change_waiting(RUN_DIRTY, purge_waiting, wanted - done);
     }
     reserve_note_stuck(done < wanted ? dirty_units() : 0);
     reserve_note_purged(done);

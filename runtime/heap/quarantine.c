@@ -2,6 +2,7 @@
 
 #include "heap/settings.h"
 #include "heap/window.h"
+#include "os/pages.h"
 
 static struct run lanes[LANE_COUNT];
 static size_t dirty_units;
@@ -17,6 +18,9 @@ static struct run exchange(size_t lane, struct run run) {
 static void release(struct run run) {
     if (run.first == 0) {
         return;
+    }
+    if (run.state == RUN_CLEAN && !pages_purge(unit_address(run.first), page_size)) {
+        run.state = RUN_DIRTY;
     }
     // A block that had its own mapping leaves one inaccessible unit to be recognised by.
     bool has_marker = run.pool == POOL_ALONE && entry_at(run.first) != TAG_FOREIGN;

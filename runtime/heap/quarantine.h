@@ -8,7 +8,7 @@
 
 enum { LANE_COUNT = 64 };
 
-// `run.state` is what the run will be once it is free.
+// `run.state` is what the run will be once it is free. A clean one still has its first page.
 void quarantine_add(size_t lane, struct run run);
 
 // Lends out the run that waits in a lane, if it is in `state`.

@@ -8,7 +8,7 @@ enum {
     IDLE_UNITS = 4 * MIB / UNIT, // kept when nothing is in use
     PEAK_SLACK_UNITS = MIB / UNIT,
     EARNING_RATE = 4, // learn quickly: until then, each purge also breaks up the free runs
-    EARNED_CAP_UNITS = 28 * MIB / UNIT, // the most that is earned, beyond twice the amount in use
+    EARNED_CAP_UNITS = 28 * MIB / UNIT, // the most that counts in a heap that is small or empty
     FORGETTING_SECONDS = 16,
 };
 
@@ -64,13 +64,14 @@ size_t reserve_excess(size_t dirty) {
         return dirty;
     }
     size_t below_peak = usage.peak - usage.pooled - usage.alone;
-    size_t limit =
-        min_size(IDLE_UNITS + usage.pooled / 8, below_peak + PEAK_SLACK_UNITS + usage.pooled / 64);
-    if (dirty <= limit) {
+    size_t idle_limit = IDLE_UNITS + usage.pooled / 8;
+    size_t peak_limit = below_peak + PEAK_SLACK_UNITS + usage.pooled / 64;
+    if (dirty <= min_size(idle_limit, peak_limit)) {
         return 0;
     }
     fade();
-    limit += min_size(earned, EARNED_CAP_UNITS + 2 * usage.pooled);
+    size_t limit = min_size(idle_limit + min_size(earned, EARNED_CAP_UNITS + 2 * usage.pooled),
+                            peak_limit + min_size(earned, EARNED_CAP_UNITS + usage.peak / 8));
     // Go well below the limit, so that each purge is worth its system call.
     return dirty > limit ? dirty - limit * 3 / 4 : 0;
 }

@@ -9,12 +9,13 @@
 #include "heap/sweep.h"
 #include "heap/window.h"
 #include "os/pages.h"
+#include "os/random.h"
 
 // Smaller slots are cheaper to clear than to keep track of.
 enum { SMALLEST_ZEROED_SLOT = 16 * 1024 };
 
 static void publish(struct slab *slab, size_t tag) {
-    address_map_set(unit_of(slab->start), size_classes[slab->class].slab_units,
+    address_map_set(unit_of(slab->start), slab->units,
                     entry_make(tag, slab->class, (uintptr_t)slab), 1);
 }
 
@@ -60,14 +61,17 @@ static void fault_in(const struct slab *slab, struct run run, bool dense) {
     }
 }
 
-struct slab *slab_create(size_t class, size_t tag, bool dense, uint64_t *placement) {
-    size_t units = size_classes[class].slab_units;
+struct slab *slab_create(size_t class, size_t tag, enum demand demand, uint64_t *placement) {
+    bool dense = demand == DEMAND_DENSE;
+    size_t shortest = units_for(size_classes[class].slot_size + page_size); // a slot and a guard
+    size_t units = demand == DEMAND_LOW ? shortest : size_classes[class].slab_units;
     size_t states = units * UNIT / size_classes[class].slot_size + 1;
     struct slab *slab = metadata_allocate(sizeof *slab + states * sizeof(slot_state));
     if (slab == NULL) {
         return NULL;
     }
     slab->class = (uint8_t)class;
+    slab->units = (uint8_t)units;
     lock_acquire(&window_lock);
     struct run run = span_take(pool_for(dense), units, 1, guard_spacing() == 0);
     if (run.first != 0) {
@@ -99,7 +103,12 @@ void slab_change_owner(struct slab *slab, size_t tag) {
     lock_release(&window_lock);
 }
 
-size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted) {
+size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted, uint64_t *placement) {
+    if (UNLIKELY(setting(OPTION_RANDOM) == RANDOM_ORDER)) { // a batch may be too small to shuffle
+        slab->origin = (uint32_t)(slab->lowest + random_below(placement, slab->count));
+        slab->cursor = 0;
+        slab->zeroed_from = slab->count;
+    }
     size_t slot_size = size_classes[slab->class].slot_size;
     size_t ranks_before_wrap = slab->lowest + slab->count - slab->origin;
     size_t zeroed_from = slab->zeroed_from;

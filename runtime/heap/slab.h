@@ -20,6 +20,7 @@ struct slab {
     uint32_t cursor;      // no lower rank is available
     uint32_t zeroed_from; // this rank and all above are as the kernel zeroed them
     uint8_t class;
+    uint8_t units;
     bool trimmed; // no slot has come back since its free pages were purged
     // One for each slot, usable or not, and one for the bytes left over at the end.
     slot_state states[] __attribute__((aligned(CACHE_LINE)));
@@ -61,9 +62,14 @@ FAST_PATH struct slot slot_at(map_entry entry, const void *address) {
                          slot_state_at(entry, address)};
 }
 
+enum demand {
+    DEMAND_LOW, // the slab is as short as it can be
+    DEMAND_HIGH,
+    DEMAND_DENSE, // all its pages will soon be used
+};
+
 // A published slab with every slot available, on no list yet. NULL if memory is short.
-// `dense` means that all its pages will soon be used.
-struct slab *slab_create(size_t class, size_t tag, bool dense, uint64_t *placement);
+struct slab *slab_create(size_t class, size_t tag, enum demand demand, uint64_t *placement);
 // For an empty slab on no list. Returns whether memory went back to the system.
 bool slab_destroy(struct slab *slab);
 
@@ -72,7 +78,7 @@ bool slab_destroy(struct slab *slab);
 // Also needs the lock of the arena that `tag` names.
 void slab_change_owner(struct slab *slab, size_t tag);
 // Moves up to `wanted` slots from available to held, and returns how many.
-size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted);
+size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted, uint64_t *placement);
 // Makes the leading slots that lie in this slab available, and returns how many it dealt with: at
 // least one. It passes over any that is not held, as happens after two frees at one instant.
 size_t slab_give(struct slab *slab, const struct slot *slots, size_t count);

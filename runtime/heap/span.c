@@ -11,6 +11,7 @@ enum {
     SMALLEST_GROWTH = MIB / UNIT,
     LARGEST_GROWTH = 8 * MIB / UNIT,
     SLAB_SCATTER = 16, // a slab of one unit has this many places to choose from
+    MOST_GAPS = 32,    // and a longer run two, unless slabs are not filling what was skipped
 };
 
 static uint64_t placement;
@@ -82,7 +83,8 @@ static struct run find_or_grow(enum pool pool, size_t length, bool either_pool) 
 // What a random place skips costs only address space in a clean run, and later slabs fill it.
 // A dirty run is used from its start, to keep the rest in one piece.
 static size_t units_to_skip(struct run from, size_t length) {
-    size_t choices = length == 1 ? SLAB_SCATTER : 2;
+    bool few_gaps = run_free_count(RUN_CLEAN) < MOST_GAPS;
+    size_t choices = length == 1 ? SLAB_SCATTER : 1 + few_gaps;
     choices = min_size(choices, from.length - length + 1);
     return from.state == RUN_CLEAN ? random_place(&placement, choices) : 0;
 }

@@ -1,7 +1,7 @@
 #include "heap/verify.h"
 
 #include "heap/heap.h"
-#include "heap/lookup.h"
+#include "heap/large.h"
 
 enum { MOST_REPORTS = 16 };
 
@@ -78,7 +78,9 @@ size_t heap_verify(struct call call) {
         map_entry entry = entry_at(unit);
         if (entry_tag(entry) >= TAG_ARENA && entry_slab(entry)->start == unit_address(unit)) {
             check_slab(entry, &findings);
-        } else if (entry_tag(entry) == TAG_LARGE && looks_damaged(large_block(unit, entry))) {
+        } else if (entry_tag(entry) == TAG_LARGE &&
+                   large_canary_is_readable(large_block(unit, entry)) &&
+                   looks_damaged(large_block(unit, entry))) {
             note(&findings,
                  (struct finding){BROKEN_CANARY, unit_address(unit), entry_payload(entry)});
         }

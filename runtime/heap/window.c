@@ -22,7 +22,7 @@ static size_t window_units;
 static size_t huge_pool_units;
 
 // The window starts in the second eighth of the address space and ends at its middle, which is
-// far from both the program's break and the addresses that the kernel picks.
+// usually far from both the program's break and the addresses that the kernel picks.
 void window_start(void) {
     uintptr_t eighth = address_space_size / 8;
     bool fixed = setting(OPTION_RANDOM) == RANDOM_OFF;
@@ -48,7 +48,8 @@ static bool cover(size_t end) {
         return false;
     }
     for (size_t unit = 0; unit < old_count; unit++) {
-        if (unit_records[unit].length != 0) { // the others are all zeros, and stay untouched
+        if (unit_records[unit].length != 0 ||
+            unit_records[unit].sparse) { // the others are all zeros, and stay untouched
             records[unit] = unit_records[unit];
         }
     }
@@ -81,6 +82,7 @@ static enum map_result map_units(size_t first, struct map_request request) {
 
 // Maps before it grows the tables, so that a request that is too large leaves nothing behind.
 static struct run map_at_frontier(struct map_request request) {
+    size_t old_frontier = frontier;
     for (size_t skip = HUGE_PAGE_UNITS;; skip *= 2) {
         struct run stretch = next_stretch(request);
         size_t end = stretch.first + stretch.length;
@@ -99,6 +101,7 @@ static struct run map_at_frontier(struct map_request request) {
         if (result == MAP_DONE) {
             pages_unmap(unit_address(first), request.length * UNIT);
         }
+        frontier = old_frontier;
         return (struct run){0};
     }
 }
@@ -157,6 +160,11 @@ void window_expect_sparse(struct run run) {
         unit_records[end++].sparse = true;
     }
     pages_advise_huge(unit_address(first), (end - first) * UNIT, false);
+}
+
+bool window_borders_a_hole(struct run run) {
+    return entry_at(run.first - 1) == TAG_FOREIGN ||
+           entry_at(run.first + run.length) == TAG_FOREIGN;
 }
 
 bool window_can_spare_a_hole(void) {

@@ -27,7 +27,7 @@ struct map_request {
 // Maps vacant units and returns them, with the headroom, as one taken run. No run on failure.
 struct run window_map(struct map_request request);
 
-// Unmaps a taken run. If that fails, it is as it was.
+// Unmaps a taken run. If that fails, it stays mapped and reads as freed.
 bool window_unmap(struct run run);
 
 // Call before purging part of a run. The kernel would refill a partly used huge page in its own
@@ -36,6 +36,8 @@ void window_expect_sparse(struct run run);
 
 // Each hole in a pool costs the process one of its mappings, so there is a budget.
 bool window_can_spare_a_hole(void);
+// Unmapping such a run makes no new hole.
+bool window_borders_a_hole(struct run run);
 
 // The first unit from `first` on whose address is a multiple of `alignment` units.
 size_t window_align(size_t first, size_t alignment);

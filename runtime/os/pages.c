@@ -3,8 +3,12 @@
 #include "os/random.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
 // Newer than the headers that Moat builds with.
 enum { ADVICE_POPULATE_WRITE = 23, ADVICE_GUARD_INSTALL = 102, ADVICE_GUARD_REMOVE = 103 };
@@ -34,6 +38,10 @@ void pages_start(void) {
 
 static bool advise(void *address, size_t bytes, int advice) {
     return KEEPING_ERRNO(madvise(address, bytes, advice)) == 0;
+}
+
+static bool protect(void *address, size_t bytes, int protection) {
+    return KEEPING_ERRNO(mprotect(address, bytes, protection)) == 0;
 }
 
 static enum map_result map_at(void *address, size_t bytes, int protection) {
@@ -66,7 +74,7 @@ void *pages_map_hidden(size_t bytes) {
     if (start == MAP_FAILED) {
         return NULL;
     }
-    if (!pages_make_writable(start + page_size, bytes)) {
+    if (!protect(start + page_size, bytes, PROT_READ | PROT_WRITE)) {
         pages_unmap(start, total);
         return NULL;
     }
@@ -105,12 +113,16 @@ void pages_advise_huge(void *address, size_t bytes, bool huge) {
     advise(address, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
-static bool protect(void *address, size_t bytes, int protection) {
-    return KEEPING_ERRNO(mprotect(address, bytes, protection)) == 0;
+bool page_is_readable(const void *address) {
+    // A wait on a word reads it, and with no time to wait does nothing else.
+    void *word = (void *)round_down((uintptr_t)address, sizeof(uint32_t));
+    const struct timespec no_time = {0};
+    return KEEPING_ERRNO(syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, 0x5EED5EED, &no_time) == 0 ||
+                         errno != EFAULT);
 }
 
-bool pages_make_writable(void *address, size_t bytes) {
-    return protect(address, bytes, PROT_READ | PROT_WRITE);
+void pages_lock_resident(void *address, size_t bytes) {
+    (void)KEEPING_ERRNO(mlock(address, bytes));
 }
 
 bool pages_set_locked(void *address, size_t bytes, bool locked) {
@@ -144,7 +156,7 @@ enum guard guard_install(void *page) {
 
 bool guard_remove(void *page, enum guard guard) {
     bool removed = guard == GUARD_MARKER ? advise(page, page_size, ADVICE_GUARD_REMOVE)
-                                         : pages_make_writable(page, page_size);
+                                         : protect(page, page_size, PROT_READ | PROT_WRITE);
     if (removed) {
         guard_forget(guard);
     }

@@ -26,8 +26,12 @@ bool pages_move(void *from, size_t from_bytes, void *to, size_t to_bytes);
 bool pages_purge(void *address, size_t bytes);
 void pages_populate(void *address, size_t bytes);
 void pages_advise_huge(void *address, size_t bytes, bool huge);
-bool pages_make_writable(void *address, size_t bytes);
+void pages_lock_resident(void *address, size_t bytes);
+// Locks pages as they are first touched, or unlocks them.
 bool pages_set_locked(void *address, size_t bytes, bool locked);
+
+// Asks the kernel, so it never faults. `address` need not be aligned.
+bool page_is_readable(const void *address);
 
 // A guard is one inaccessible page inside a mapping.
 enum guard { GUARD_NONE, GUARD_MARKER, GUARD_MAPPING };

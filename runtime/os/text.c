@@ -1,6 +1,7 @@
 #include "os/text.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -55,11 +56,23 @@ void text_add_address(struct text *text, uintptr_t address) {
     add_digits(text, address, 16);
 }
 
+// Raw system calls throughout, because libc's are cancellation points and free must not be one.
 void print_message(const char *message) {
     int saved_errno = errno;
+    // A reader that has gone must not kill a program that was meant to go on.
+    const uint64_t broken_pipe = (uint64_t)1 << (SIGPIPE - 1);
+    uint64_t blocked = 0;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &broken_pipe, &blocked, sizeof blocked);
+
     struct iovec parts[] = {{"moat: ", 6}, {(char *)message, strlen(message)}, {"\n", 1}};
-    // The raw call, because libc's writev is a cancellation point and free must not be one.
-    while (syscall(SYS_writev, STDERR_FILENO, parts, COUNT_OF(parts)) < 0 && errno == EINTR) {
+    long result = 0;
+    do {
+        result = syscall(SYS_writev, STDERR_FILENO, parts, COUNT_OF(parts));
+    } while (result < 0 && errno == EINTR);
+
+    if (result < 0 && errno == EPIPE) {
+        syscall(SYS_rt_sigtimedwait, &broken_pipe, NULL, &(struct timespec){0}, sizeof broken_pipe);
     }
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
     errno = saved_errno;
 }

@@ -1,12 +1,15 @@
 #include "report/violation.h"
 
 #include "options/options.h"
+#include "os/modules.h"
 #include "os/text.h"
 
 #include <errno.h>
-#include <link.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 // Small, because a thread may have a stack of 16 KiB.
 enum { REPORT_BYTES = 512, MODULE_NAME_BYTES = 240 };
@@ -84,35 +87,33 @@ static void add_explanation(struct text *text, const struct violation *violation
     }
 }
 
-struct place {
-    uintptr_t address;
-    struct text *text;
-};
-
-static int add_module_if_inside(struct dl_phdr_info *module, size_t info_size, void *context) {
-    (void)info_size;
-    const struct place *place = context;
-    uintptr_t offset = place->address - module->dlpi_addr;
-    for (size_t index = 0; index < module->dlpi_phnum; index++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[index];
-        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz) {
-            const char *name = *module->dlpi_name ? module->dlpi_name : program_invocation_name;
-            text_add_foreign(place->text, name, strlen(name), MODULE_NAME_BYTES);
-            text_add(place->text, "+");
-            text_add_address(place->text, offset);
-            return 1;
-        }
-    }
-    return 0;
+// The program's own name is as it was typed, which addr2line cannot open if PATH found it.
+static void add_program_path(struct text *text) {
+    char path[MODULE_NAME_BYTES];
+    int saved_errno = errno;
+    long length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path);
+    errno = saved_errno;
+    const char *name = program_invocation_name;
+    bool use_path = length > 0 && length < (long)sizeof path && strchr(name, '/') == NULL;
+    text_add_foreign(text, use_path ? path : name, use_path ? (size_t)length : strlen(name),
+                     MODULE_NAME_BYTES);
 }
 
 static void add_caller(struct text *text, const void *return_address) {
     // One byte back is inside the call instruction, so addr2line names the caller's line.
-    struct place place = {(uintptr_t)return_address - 1, text};
+    const char *address = (const char *)return_address - 1;
+    const struct link_map *module = module_around(address);
     text_add(text, "\n  at ");
-    if (dl_iterate_phdr(add_module_if_inside, &place) == 0) {
-        text_add_address(text, place.address);
+    if (module == NULL) {
+        text_add_address(text, (uintptr_t)address);
+        return;
     }
+    if (module->l_name[0] == '\0') {
+        add_program_path(text);
+    }
+    text_add_foreign(text, module->l_name, strlen(module->l_name), MODULE_NAME_BYTES);
+    text_add(text, "+");
+    text_add_address(text, (uintptr_t)address - module->l_addr);
 }
 
 void violation_report(const struct violation *violation) {

@@ -7,6 +7,10 @@
 
 #include <errno.h>
 
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized" // GCC's reading of moat.h's attribute
+#endif
+
 EXPORT size_t moat_room(const void *p) {
     return room_at(p);
 }

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <unwind.h>
 
+#define THROW_BAD_ALLOC "_ZSt17__throw_bad_allocv"
+
 // Declares linked_NAME, which is NULL unless the runtime was there when the program started, and
 // find_NAME, which also finds one that a plugin has brought in since.
 #define FROM_RUNTIME(result, name, parameters, symbol)                              \
@@ -15,16 +17,24 @@
         return linked_##name != NULL ? (void *)linked_##name : find_loaded(symbol); \
     }
 
-static void *find_loaded(const char *symbol) {
+// `context` holds a symbol's name, and gets its address or NULL.
+static int look_up(struct dl_phdr_info *info, size_t info_size, void *context) {
+    (void)info;
+    (void)info_size;
+    const char **place = context;
     struct module module;
-    if (!module_behind_moat(symbol, &module)) {
-        return NULL;
-    }
-    return (void *)(module.base + module_symbol(&module, symbol, NULL)->st_value);
+    bool found = module_behind_moat(*place, &module);
+    *place = found ? (char *)module.base + module_symbol(&module, *place, NULL)->st_value : NULL;
+    return 1;
+}
+
+static void *find_loaded(const char *symbol) {
+    dl_iterate_phdr(look_up, &symbol); // for its lock, which keeps libraries from being closed
+    return (void *)symbol;
 }
 
 FROM_RUNTIME(new_handler *, get_new_handler, (void), "_ZSt15get_new_handlerv")
-FROM_RUNTIME(void, throw_bad_alloc, (void), "_ZSt17__throw_bad_allocv")
+FROM_RUNTIME(void, throw_bad_alloc, (void), THROW_BAD_ALLOC)
 FROM_RUNTIME(void *, allocate_exception, (size_t), "__cxa_allocate_exception")
 FROM_RUNTIME(void, throw, (void *, void *, void *), "__cxa_throw")
 FROM_RUNTIME(void *, begin_catch, (void *), "__cxa_begin_catch")
@@ -51,7 +61,8 @@ void cxx_throw_bad_alloc(void) {
         *exception = vtable + 2;
         find_throw()(exception, find_bad_alloc_type(), NULL);
     }
-    print_message("operator new is out of memory, and found no C++ runtime to throw with");
+    print_message("operator new is out of memory, and cannot throw: link with "
+                  "-Wl,-u," THROW_BAD_ALLOC);
     abort();
 }
 

@@ -1,5 +1,6 @@
 #include "shim/entry.h"
 
+#include "os/modules.h"
 #include "shim/own.h"
 
 #include <errno.h>
@@ -25,8 +26,11 @@ void free_slowly(void *pointer, struct claim claim, struct call call) {
 }
 
 bool malloc_is_ours(void) {
-    // Volatile, or the compiler would take two names to be two addresses.
-    void *(*volatile bound_malloc)(size_t) = malloc;
-    void (*volatile bound_free)(void *) = free;
-    return bound_malloc == own_malloc && bound_free == own_free;
+    static enum { UNKNOWN, OURS, OTHER } answer; // settled at start-up, before there are threads
+    if (answer == UNKNOWN) {
+        bool ours =
+            symbol_reaches("malloc", malloc, own_malloc) && symbol_reaches("free", free, own_free);
+        answer = ours ? OURS : OTHER;
+    }
+    return answer == OURS;
 }

@@ -3,6 +3,7 @@
 // free.
 #include "shim/new.h"
 
+#include "os/modules.h"
 #include "shim/cxx_runtime.h"
 #include "shim/entry.h"
 #include "shim/process.h"
@@ -16,12 +17,8 @@ enum { NOT_ALIGNED = 0 };
 static bool direct;
 
 void operators_start(void) {
-    // Volatile, or the compiler would take each pair to be one function.
-    void *volatile bound = NULL;
     bool all_ours = malloc_is_ours();
-#define CHECK(name, ...) \
-    bound = name;        \
-    all_ours &= bound == own_##name;
+#define CHECK(name, symbol, ...) all_ours = all_ours && symbol_reaches(symbol, name, own_##name);
     EACH_NEW(CHECK)
     EACH_DELETE(CHECK)
     direct = all_ours;

@@ -1,56 +1,22 @@
 #include "shim/process.h"
 
 #include "heap/heap.h"
-#include "os/random.h"
 #include "os/text.h"
+#include "shim/fork.h"
 #include "shim/new.h"
+#include "shim/own.h"
 #include "shim/rebind.h"
 #include "shim/thread.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-// glibc's lock on its list of streams.
-void _IO_list_lock(void);
-void _IO_list_unlock(void);
-void _IO_list_resetlock(void);
-
 static bool started;
-static bool started_blind;       // by a call from the loader, with no environment to read yet
-static struct lock options_lock; // taken before the heap's
-static uint64_t child_seed;
-
-// A thread that holds the list of streams may be waiting for one that is inside malloc, so fork
-// must have that list before the heap's locks. glibc does the same for its own allocator.
-static void before_fork(void) {
-    _IO_list_lock();
-    lock_acquire(&options_lock);
-    heap_lock();
-    lock_set_holding_all(true);
-    child_seed = random_secret();
-}
-
-static void release_after_fork(void) {
-    lock_set_holding_all(false);
-    heap_unlock();
-    lock_release(&options_lock);
-}
-
-static void after_fork_in_parent(void) {
-    release_after_fork();
-    _IO_list_unlock();
-}
-
-static void after_fork_in_child(void) {
-    random_diverge(child_seed);
-    heap_forget_other_threads(thread_cache);
-    release_after_fork();
-    heap_restore_locking();
-    _IO_list_resetlock();
-}
+static bool started_blind; // by a call from the loader, with no environment to read yet
 
 static void complain(const char *problem, void *context) {
     (void)context;
@@ -81,8 +47,7 @@ static void start(char **environment) {
     heap_start(&options);
     threads_start();
     operators_start();
-    // The first handlers to be registered are the last to run before a fork, and the first after.
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    fork_start();
 }
 
 // Creating a thread allocates, so there is only one until this has run.
@@ -119,3 +84,13 @@ int process_set_options(const char *text) {
     lock_release(&options_lock);
     return good ? 0 : EINVAL;
 }
+
+static int lock_all_memory(int flags) {
+    int result = (int)syscall(SYS_mlockall, flags);
+    if (result == 0 && (flags & MCL_CURRENT) && !(flags & MCL_ONFAULT)) {
+        heap_lock_resident();
+    }
+    return result;
+}
+
+EXPORT_AS(lock_all_memory, mlockall);

@@ -1,4 +1,4 @@
-// The life of the process: start-up, options and fork.
+// The life of the process: start-up and options.
 #pragma once
 
 #include "os/base.h"
