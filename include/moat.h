@@ -1,9 +1,10 @@
-/* Moat's C interface. Link with -lmoat. */
+/* Moat's C interface. Link with -lmoat. C++ has scope guards and an allocator in moat/heap.hpp. */
 #ifndef MOAT_H
 #define MOAT_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* These functions look only at the address, so GCC need not warn about what it points to. */
 #if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
@@ -16,7 +17,7 @@
 extern "C" {
 #endif
 
-typedef struct moat_heap moat_heap;
+/* ---- Blocks ---- */
 
 /* The bytes from p to the end of the live block that it points into. 0 anywhere else in the heap,
    and SIZE_MAX outside it. Takes any pointer and no lock, and is safe in a signal handler. */
@@ -25,13 +26,99 @@ MOAT_ADDRESS_ONLY size_t moat_room(const void *p);
 /* Whether p is the start of a live block. False for NULL. As safe as moat_room. */
 MOAT_ADDRESS_ONLY bool moat_freeable(const void *p);
 
-/* Changes options, given as in MOAT_OPTIONS, for all threads. heap must be NULL, the default heap.
-   Returns 0; or names each bad entry on standard error, changes nothing, and returns EINVAL. */
-int moat_set(moat_heap *heap, const char *options);
-
 /* Checks every live block, and returns how many are damaged. Reports the first 16, and aborts only
    with on_error=abort. Other threads may go on allocating. */
 size_t moat_verify(void);
+
+/* Frees p only if it is a block of exactly `size` bytes. 0, or EINVAL after a report. */
+int moat_free_sized(void *p, size_t size);
+
+/* Frees p, and never hands its address out again. 0, or EINVAL after a report. */
+int moat_free_forever(void *p);
+
+/* ---- Handles ---- */
+
+/* A pointer that knows when its block has been freed. All zeros is a handle to nothing. */
+typedef struct moat_handle {
+    void *pointer;
+    uint64_t generation;
+} moat_handle;
+
+/* A handle to p, which may point anywhere into a live block. If it does not, or memory is short,
+   the result is all zeros and errno is EINVAL or ENOMEM. */
+MOAT_ADDRESS_ONLY moat_handle moat_handle_of(void *p);
+
+/* The handle's pointer, or NULL once its block has been freed or reallocated. Takes no lock. */
+void *moat_handle_get(moat_handle handle);
+
+/* ---- Heaps ---- */
+
+/* Wherever a heap is taken or returned, NULL is the default heap. */
+typedef struct moat_heap moat_heap;
+
+/* A heap that shares no memory with another. It starts with the default heap's options, and then
+   `options`, which may be NULL. On failure, NULL with errno set to EINVAL or ENOMEM. */
+moat_heap *moat_heap_create(const char *name, const char *options);
+
+/* This thread's malloc and operator new now draw on `heap`. Returns the one before. */
+moat_heap *moat_heap_use(moat_heap *heap);
+
+/* A block from `heap`, whichever heap the thread uses. `alignment` is a power of two, or 0 for
+   malloc's. Release it with free. On failure, NULL with errno set. */
+void *moat_heap_alloc(moat_heap *heap, size_t size, size_t alignment);
+
+/* Wipes every block of the heap, and makes its memory inaccessible.
+   0; EBUSY while a thread uses it; EINVAL if it is no live private heap. */
+int moat_heap_destroy(moat_heap *heap);
+
+typedef enum moat_access { MOAT_READ_WRITE, MOAT_READ_ONLY, MOAT_NO_ACCESS } moat_access;
+
+/* Changes what may be done to a private heap's blocks. Until that is MOAT_READ_WRITE again, none
+   can be allocated or freed. 0 or an errno value. */
+int moat_heap_protect(moat_heap *heap, moat_access access);
+
+/* Keeps a private heap out of swap and core dumps from now on. 0 or an errno value. */
+int moat_heap_conceal(moat_heap *heap);
+
+/* Changes a heap's options, given as in MOAT_OPTIONS, for all threads.
+   Returns 0; or names each bad entry on standard error, changes nothing, and returns EINVAL. */
+int moat_set(moat_heap *heap, const char *options);
+
+/* ---- Violations and faults ---- */
+
+typedef enum moat_action {
+    MOAT_BLOCKED,  /* the harm is prevented, and the program goes on */
+    MOAT_ABORTED,  /* the program ends, or the innermost moat_try returns */
+    MOAT_CONTINUED /* the program goes on, as with on_error=continue */
+} moat_action;
+
+/* Valid during the callback. Later releases may add fields at the end. */
+typedef struct moat_violation {
+    const char *kind;     /* as in a report: "overflow", "use-after-free", "fault" and so on */
+    const char *function; /* the call that was checked; NULL for a fault */
+    const char *access;   /* "read", "write" or NULL */
+    const void *address;  /* what the program passed, or touched */
+    size_t accessed;      /* bytes; 0 if unknown */
+    const void *block;    /* the start of the block concerned, or NULL */
+    size_t block_size;    /* 0 if unknown */
+    const char *heap;     /* the name of its private heap, or NULL */
+    const void *caller;   /* the call's return address, or the faulting instruction */
+    int signal;           /* 0 unless it is a fault */
+    moat_action action;   /* what Moat will do, unless the callback chooses otherwise */
+    uint64_t id;          /* the same for one bug across runs */
+    uint64_t count;       /* how often this bug has happened, this time included */
+} moat_violation;
+
+/* Runs on the thread at fault, perhaps in a signal handler, each time and before any report.
+   Returns violation->action to leave the choice to Moat. */
+typedef moat_action moat_callback(const moat_violation *violation, void *context);
+
+/* Sets the process's one callback. NULL removes it. */
+void moat_on_violation(moat_callback *callback, void *context);
+
+/* Calls work(arg). Returns 0, or the signal that would have ended the program. In that case no
+   destructor has run, and none of the program's locks has been released. */
+int moat_try(void (*work)(void *), void *arg);
 
 #ifdef __cplusplus
 }

@@ -1,23 +1,31 @@
 # The layers, lowest first. Each includes only itself and those before it.
-file(GLOB core_sources CONFIGURE_DEPENDS os/*.c options/*.c report/*.c heap/*.c)
-file(GLOB shim_sources CONFIGURE_DEPENDS shim/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS os/*.c options/*.c stack/*.c report/*.c heap/*.c)
+file(GLOB guard_sources CONFIGURE_DEPENDS guard/*.c)
+file(GLOB shim_sources CONFIGURE_DEPENDS fault/*.c shim/*.c)
 set(MOAT_CORE_SOURCES ${core_sources} PARENT_SCOPE)
 set(MOAT_SHIM_SOURCES ${shim_sources} PARENT_SCOPE)
 
-add_library(moat_objects OBJECT ${core_sources} ${shim_sources})
-target_include_directories(moat_objects PRIVATE . ../include)
-set_target_properties(moat_objects PROPERTIES
-    POSITION_INDEPENDENT_CODE ON
-    C_VISIBILITY_PRESET hidden)
-target_compile_options(moat_objects PRIVATE
-    -Wconversion -Wshadow -Wmissing-prototypes
-    -fno-plt
-    -fno-lto # the archive is made with objcopy, and replaced symbols must stay replaceable
-    -fasynchronous-unwind-tables # exceptions pass through operator new
-    -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free
-    -U_FORTIFY_SOURCE)
+function(moat_object_library name)
+    add_library(${name} OBJECT ${ARGN})
+    target_include_directories(${name} PRIVATE . ../include)
+    set_target_properties(${name} PROPERTIES
+        POSITION_INDEPENDENT_CODE ON
+        C_VISIBILITY_PRESET hidden)
+    target_compile_options(${name} PRIVATE
+        -Wconversion -Wshadow -Wmissing-prototypes
+        -fno-plt
+        -fno-lto # the archive is made with objcopy, and replaced symbols must stay replaceable
+        -fasynchronous-unwind-tables # exceptions and cancellation pass through
+        -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free
+        -U_FORTIFY_SOURCE)
+endfunction()
 
-add_library(moat SHARED $<TARGET_OBJECTS:moat_objects>)
+moat_object_library(moat_objects ${core_sources} ${shim_sources})
+# Not in the archive: in a static program, glibc's own functions would have no names left.
+moat_object_library(moat_guard_objects ${guard_sources})
+
+add_library(moat SHARED $<TARGET_OBJECTS:moat_objects> $<TARGET_OBJECTS:moat_guard_objects>)
+include(guard/link.cmake)
 target_link_options(moat PRIVATE
     LINKER:-z,now,-z,relro,-z,defs
     LINKER:-z,nodelete    # blocks and exit hooks outlive any dlclose

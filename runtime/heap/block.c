@@ -1,5 +1,6 @@
 #include "heap/block.h"
 
+#include "heap/explain.h"
 #include "heap/fast.h"
 #include "heap/purge.h"
 #include "heap/window.h"
@@ -33,7 +34,7 @@ static void *allocate(struct cache *cache, struct request request) {
         return NULL;
     }
     if (request.zeroed && PEEK(*slot.state) != STATE_HELD_ZEROED) {
-        memset(slot.start, 0, request.size);
+        bytes_fill(slot.start, 0, request.size);
     }
     return make_live(slot, request.size, size_classes[class].slot_size, request.family);
 }
@@ -66,8 +67,8 @@ FAST_PATH void report(enum mistake mistake, struct block block, const void *poin
         .mistake = mistake,
         .call = call,
         .pointer = pointer,
-        .block_size = block.size,
-        .offset = (uintptr_t)pointer - (uintptr_t)block.start,
+        .severity = mistake == BROKEN_CANARY ? SEVERITY_GRAVE : SEVERITY_BLOCKED,
+        .block = {block.start, block.size, .on_error = setting(OPTION_ON_ERROR)},
     });
 }
 
@@ -86,11 +87,12 @@ FAST_PATH void report_bad_pointer(struct block block, const void *pointer, struc
 FAST_PATH void check_claim(struct block block, struct claim claim, struct call call) {
     static const char *const makers[] = {"", "malloc", "operator new", "operator new[]"};
     enum family family = block.marks & MARK_FAMILY;
-    struct violation violation = {.call = call,
-                                  .pointer = block.start,
-                                  .block_size = block.size,
-                                  .claimed_size = claim.size,
-                                  .made_by = makers[family]};
+    struct violation violation = {
+        .call = call,
+        .pointer = block.start,
+        .block = {block.start, block.size, .on_error = setting(OPTION_ON_ERROR)},
+        .claimed_size = claim.size,
+        .made_by = makers[family]};
     if (family != claim.family && family != FAMILY_ANY && claim.family != FAMILY_ANY) {
         violation.mistake = WRONG_FAMILY;
         violation_report(&violation);
@@ -169,7 +171,7 @@ static bool resize_in_slot(struct block block, size_t size) {
     }
     if (UNLIKELY(setting(OPTION_ZERO) & (size > block.size ? ZERO_ALLOC : ZERO_FREE))) {
         size_t from = min_size(size, block.size);
-        memset(block.start + from, 0, max_size(size, block.size) - from);
+        bytes_fill(block.start + from, 0, max_size(size, block.size) - from);
     }
     if (PEEK(settings.canary_mark)) {
         canary_rewrite(canary_of(block.start, size, block.capacity));
@@ -186,7 +188,7 @@ static void *copy_to_new(struct cache *cache, struct block block, size_t size) {
                                                        .family = FAMILY_MALLOC,
                                                        .growing = size > block.size});
     }
-    return moved != NULL ? memcpy(moved, block.start, min_size(size, block.size)) : NULL;
+    return moved != NULL ? bytes_copy(moved, block.start, min_size(size, block.size)) : NULL;
 }
 
 // The program goes on with a copy. The damaged block is never reused.

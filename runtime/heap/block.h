@@ -6,8 +6,6 @@
 #include "heap/large.h"
 #include "report/violation.h"
 
-#define SIZE_UNKNOWN SIZE_MAX
-
 // What the program says of a block as it frees it. Only strict and debug hold it to that.
 struct claim {
     enum family family;

@@ -7,23 +7,25 @@
 #include "heap/reserve.h"
 #include "heap/span.h"
 #include "heap/window.h"
+#include "os/bytes.h"
 #include "os/pages.h"
 #include "os/random.h"
-#include "report/violation.h"
 
 void heap_start(const struct options *options) {
+    bytes_start();
     pages_start();
     random_start();
     size_classes_start();
     settings_start(options);
     window_start();
     span_reseed();
-    heap_configure(options);
 }
 
 void heap_configure(const struct options *options) {
     settings_apply(options);
-    violation_set_policy(options->value[OPTION_ON_ERROR]);
+    lock_acquire(&window_lock);
+    address_map_set_checked();
+    lock_release(&window_lock);
     metadata_set_locked(options->value[OPTION_LOCK_METADATA]);
 }
 

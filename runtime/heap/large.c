@@ -73,7 +73,7 @@ char *large_allocate(struct request request) {
     struct block block = describe(run.first, request.size, request.family);
     prefault(block.start, 0, block.size);
     if (request.zeroed && run.state == RUN_DIRTY) {
-        memset(block.start, 0, block.size);
+        bytes_fill(block.start, 0, block.size);
     }
     if (block.marks & MARK_CANARY) {
         canary_write(block_canary(block));
@@ -123,7 +123,7 @@ void large_release(struct block block, size_t lane) {
 
 static struct run resize_pooled(struct run run, struct block block, size_t size) {
     if (size < block.size && PEEK(settings.wipe_bytes) >= block.size) { // free will not know of it
-        memset(block.start + size, PEEK(settings.wipe_byte), block.size - size);
+        bytes_fill(block.start + size, PEEK(settings.wipe_byte), block.size - size);
     }
     size_t length = pooled_length(size);
     if (size >= ALONE_SIZE) {
@@ -177,7 +177,7 @@ char *large_resize(struct block block, size_t size, size_t lane) {
     if (start != NULL && size > block.size) {
         prefault(start, block.size, size);
         if (setting(OPTION_ZERO) & ZERO_ALLOC) {
-            memset(start + block.size, 0, min_size(size, used_end) - block.size);
+            bytes_fill(start + block.size, 0, min_size(size, used_end) - block.size);
         }
     }
     return start;

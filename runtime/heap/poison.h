@@ -2,8 +2,7 @@
 #pragma once
 
 #include "heap/canary.h"
-
-#include <string.h>
+#include "os/bytes.h"
 
 // Fills the first and the last `count` vectors, which may overlap.
 FAST_PATH void fill_both_ends(char *start, size_t bytes, vector pattern, size_t count) {
@@ -35,6 +34,6 @@ FAST_PATH void poison_fill(char *start, size_t bytes, uint8_t filler) {
     } else if (bytes <= 256) {
         fill_both_ends(start, bytes, pattern, 8);
     } else {
-        memset(start, filler, bytes);
+        bytes_fill(start, filler, bytes);
     }
 }

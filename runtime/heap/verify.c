@@ -1,5 +1,6 @@
 #include "heap/verify.h"
 
+#include "heap/explain.h"
 #include "heap/heap.h"
 #include "heap/large.h"
 
@@ -87,11 +88,11 @@ size_t heap_verify(struct call call) {
     }
     heap_unlock();
     for (size_t index = 0; index < min_size(findings.count, MOST_REPORTS); index++) {
-        violation_report(&(struct violation){.mistake = findings.first[index].mistake,
-                                             .call = call,
-                                             .pointer = findings.first[index].start,
-                                             .block_size = findings.first[index].size,
-                                             .only_counting = true});
+        violation_report(
+            &(struct violation){.mistake = findings.first[index].mistake,
+                                .call = call,
+                                .pointer = findings.first[index].start,
+                                .block = explain_block(findings.first[index].start, 0)});
     }
     return findings.count;
 }

@@ -14,9 +14,9 @@ const struct option_rule option_rules[OPTION_COUNT] = {
     [OPTION_ON_ERROR] =
         {
             .text = {"on_error", "contain, abort, continue", "contain",
-                     "What follows a report. contain ignores a bad free and aborts on a broken "
-                     "canary; abort aborts on both; continue never aborts, and never reuses a "
-                     "damaged block."},
+                     "What follows a violation. contain blocks it and goes on, but aborts where "
+                     "going on would need data that is gone or damaged; abort always aborts; "
+                     "continue never does."},
             .words = {{"contain", ON_ERROR_CONTAIN},
                       {"abort", ON_ERROR_ABORT},
                       {"continue", ON_ERROR_CONTINUE}},
@@ -67,6 +67,28 @@ const struct option_rule option_rules[OPTION_COUNT] = {
             .lowest = 1,
             .highest = 1000000,
         },
+    [OPTION_SAMPLE] =
+        {
+            .text = {"sample", "off, auto, N from 1 to 1000000000", "off",
+                     "Put one block in N alone between guard pages, and make it inaccessible when "
+                     "it is freed. auto samples about 200 blocks a second."},
+            .words = {{"off", 0}, {"auto", SAMPLE_AUTO}},
+            .lowest = 1,
+            .highest = 1000000000,
+        },
+    [OPTION_SAMPLE_EDGE] =
+        {
+            .text = {"sample_edge", "either, end, start", "either",
+                     "Which edge of a sampled block touches its guard. either chooses at random, "
+                     "and the end three times in four."},
+            .words = {{"either", EDGE_EITHER}, {"end", EDGE_END}, {"start", EDGE_START}},
+        },
+    [OPTION_TRACE] =
+        {
+            .text = {"trace", "off, on", "off",
+                     "Record the stacks that allocate and free every block, for reports."},
+            .words = {{"off", false}, {"on", true}},
+        },
     [OPTION_TRIM] =
         {
             .text = {"trim", "auto, eager, off", "auto",
@@ -88,6 +110,30 @@ const struct option_rule option_rules[OPTION_COUNT] = {
                      "fault."},
             .words = {{"off", false}, {"on", true}},
         },
+    [OPTION_CHECK_LIBC] =
+        {
+            .text = {"check_libc", "on, off", "on",
+                     "Hold libc's memory, string, stream and system calls to each block's size."},
+            .words = {{"on", true}, {"off", false}},
+        },
+    [OPTION_REPORT] =
+        {
+            .text = {"report", "stderr, none", "stderr", "Where reports go."},
+            .words = {{"stderr", REPORT_STDERR}, {"none", REPORT_NONE}},
+        },
+    [OPTION_FAULT_HANDLER] =
+        {
+            .text = {"fault_handler", "on, off", "on",
+                     "Explain a crash before the program dies of it."},
+            .words = {{"on", true}, {"off", false}},
+        },
+    [OPTION_DUMP_MEMORY] =
+        {
+            .text = {"dump_memory", "off, on", "off",
+                     "Put the memory around a faulting address in the report. It may hold "
+                     "secrets."},
+            .words = {{"off", false}, {"on", true}},
+        },
     [OPTION_LOCK_METADATA] =
         {
             .text = {"lock_metadata", "off, on", "off",
@@ -98,14 +144,17 @@ const struct option_rule option_rules[OPTION_COUNT] = {
 
 static const struct preset_text presets[PRESET_COUNT] = {
     [PRESET_DEFAULT] = {"default", "", "The defences that cost little."},
-    [PRESET_FAST] = {"fast", "canary=off,poison=0,quarantine=off,guard_pages=off",
-                     "Only the check of each pointer given to free and realloc."},
+    [PRESET_FAST] =
+        {"fast", "canary=off,poison=0,quarantine=off,guard_pages=off",
+         "Only the libc guard, and the check of each pointer given to free and realloc."},
     [PRESET_STRICT] =
-        {"strict", "poison=all,zero=alloc,random=order",
-         "Every defence. Also catches two threads that free one block at the same "
-         "instant, a wrong size in a sized free, and a mix of malloc, new and new[]."},
-    [PRESET_DEBUG] = {"debug", "poison=all,random=off",
-                      "Repeatable addresses, with the extra checks of strict."},
+        {"strict", "poison=all,zero=alloc,random=order,sample=auto",
+         "Every defence. Also catches a write to a freed block when that is reused, two threads "
+         "that free one block at the same instant, a wrong size in a sized free, and a mix of "
+         "malloc, new and new[]."},
+    [PRESET_DEBUG] =
+        {"debug", "poison=all,random=off,trace=on",
+         "Stacks for every block and repeatable addresses, with the extra checks of strict."},
 };
 
 const struct option_text *option_text_at(size_t index) {

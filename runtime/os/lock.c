@@ -12,6 +12,11 @@ enum { UNLOCKED, LOCKED, LOCKED_WITH_SLEEPERS };
 enum { SPINS_BEFORE_SLEEP = 200 };
 
 static THREAD_LOCAL bool holding_all;
+static THREAD_LOCAL volatile unsigned held_count;
+
+bool lock_is_any_held(void) {
+    return held_count != 0;
+}
 
 void lock_set_holding_all(bool holding) {
     holding_all = holding;
@@ -54,6 +59,7 @@ void lock_acquire(struct lock *lock) {
     if (holding_all) {
         return;
     }
+    held_count++;
     if (__libc_single_threaded) {
         lock->word = LOCKED;
     } else if (!try_acquire(lock)) {
@@ -70,4 +76,5 @@ void lock_release(struct lock *lock) {
     } else if (__atomic_exchange_n(&lock->word, UNLOCKED, __ATOMIC_RELEASE) != LOCKED) {
         futex(lock, FUTEX_WAKE_PRIVATE, 1);
     }
+    held_count--;
 }

@@ -10,6 +10,9 @@ struct lock {
 void lock_acquire(struct lock *lock);
 void lock_release(struct lock *lock);
 
+// Whether this thread holds any lock, or is about to. A signal handler asks before it takes one.
+bool lock_is_any_held(void);
+
 // The thread that forks holds every lock, yet other libraries' fork handlers may allocate on it.
 // While `holding` is true, this thread's lock calls do nothing.
 void lock_set_holding_all(bool holding);

@@ -2,10 +2,13 @@
 
 #include "options/options.h"
 #include "os/modules.h"
+#include "os/recovery.h"
 #include "os/text.h"
+#include "report/reporter.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -14,41 +17,43 @@
 // Small, because a thread may have a stack of 16 KiB.
 enum { REPORT_BYTES = 512, MODULE_NAME_BYTES = 240 };
 
-static size_t policy = ON_ERROR_CONTAIN;
+static bool silent;
+static moat_callback *callback;
+static void *callback_context;
 
-static const struct {
-    const char *kind;
-    bool is_damage;
-    bool is_blocked;
-} mistakes[] = {
-    [FREED_TWICE] = {"double-free", .is_blocked = true},
-    [FREED_INTERIOR] = {"invalid-free", .is_blocked = true},
-    [FREED_UNUSED] = {"invalid-free", .is_blocked = true},
-    [FREED_FOREIGN] = {"invalid-free", .is_blocked = true},
-    [WRONG_SIZE] = {.kind = "size-mismatch"},
-    [WRONG_FAMILY] = {.kind = "size-mismatch"},
-    [BROKEN_CANARY] = {"corruption", .is_damage = true},
-    [BROKEN_RECORDS] = {"corruption", .is_damage = true},
-};
+static const char *const kinds[] = {
+    "double-free",   "invalid-free",   "invalid-free", "invalid-free", "invalid-free",
+    "size-mismatch", "size-mismatch",  "corruption",   "corruption",   "corruption",
+    "overflow",      "use-after-free", "null-pointer", "overflow",     "fault"};
 
-void violation_set_policy(size_t on_error) {
-    POKE(policy, on_error);
+void reporter_configure(const struct options *options) {
+    silent = options->value[OPTION_REPORT] == REPORT_NONE;
 }
 
-static bool must_abort(const struct violation *violation) {
-    size_t on_error = PEEK(policy);
-    bool fatal_damage = mistakes[violation->mistake].is_damage && !violation->only_counting;
-    return on_error == ON_ERROR_ABORT || (on_error == ON_ERROR_CONTAIN && fatal_damage);
+void reporter_forget(void) {}
+
+void violation_set_callback(moat_callback *function, void *context) {
+    callback = function;
+    callback_context = context;
+}
+
+static moat_action action_for(const struct violation *violation) {
+    size_t on_error = violation->block.on_error;
+    if (on_error == ON_ERROR_ABORT || violation->severity == SEVERITY_FATAL ||
+        (on_error == ON_ERROR_CONTAIN && violation->severity == SEVERITY_GRAVE)) {
+        return MOAT_ABORTED;
+    }
+    return violation->severity == SEVERITY_BLOCKED ? MOAT_BLOCKED : MOAT_CONTINUED;
 }
 
 static void add_block(struct text *text, const struct violation *violation) {
     text_add(text, "a block of ");
-    text_add_number(text, violation->block_size);
-    text_add(text, violation->block_size == 1 ? " byte" : " bytes");
+    text_add_number(text, violation->block.size);
+    text_add(text, violation->block.size == 1 ? " byte" : " bytes");
 }
 
 static void add_explanation(struct text *text, const struct violation *violation) {
-    text_add(text, mistakes[violation->mistake].is_damage ? "() found that " : "() was given ");
+    text_add(text, violation->mistake >= BROKEN_CANARY ? "() found that " : "() was given ");
     text_add_address(text, (uintptr_t)violation->pointer);
     text_add(text, ", ");
     switch (violation->mistake) {
@@ -57,7 +62,7 @@ static void add_explanation(struct text *text, const struct violation *violation
         break;
     case FREED_INTERIOR:
         text_add(text, "at offset ");
-        text_add_number(text, violation->offset);
+        text_add_number(text, (size_t)((const char *)violation->pointer - violation->block.start));
         text_add(text, " in ");
         add_block(text, violation);
         break;
@@ -83,6 +88,8 @@ static void add_explanation(struct text *text, const struct violation *violation
         break;
     case BROKEN_RECORDS:
         text_add(text, "a slab, has records that disagree");
+        break;
+    default:
         break;
     }
 }
@@ -116,18 +123,41 @@ static void add_caller(struct text *text, const void *return_address) {
     text_add_address(text, (uintptr_t)address - module->l_addr);
 }
 
-void violation_report(const struct violation *violation) {
-    bool aborting = must_abort(violation);
-    const char *action = mistakes[violation->mistake].is_blocked ? " blocked: " : " continued: ";
+moat_action violation_judge(const struct violation *violation) {
+    moat_violation shown = {
+        .kind = kinds[violation->mistake],
+        .function = violation->call.function,
+        .access = (const char *[]){NULL, "read", "write"}[violation->access],
+        .address = violation->pointer,
+        .accessed = violation->accessed,
+        .block = violation->block.start,
+        .block_size = violation->block.size != SIZE_UNKNOWN ? violation->block.size : 0,
+        .caller = violation->call.return_address,
+        .signal = violation->fault != NULL ? violation->fault->signal : 0,
+        .action = action_for(violation),
+    };
+    int saved_errno = errno;
+    moat_action action = callback != NULL ? callback(&shown, callback_context) : shown.action;
+    errno = saved_errno;
+    action = violation->severity == SEVERITY_FATAL ? MOAT_ABORTED : action;
     char buffer[REPORT_BYTES];
     struct text text = text_in(buffer, sizeof buffer);
-    text_add(&text, mistakes[violation->mistake].kind);
-    text_add(&text, aborting ? " aborted: " : action);
-    text_add(&text, violation->call.function);
-    add_explanation(&text, violation);
+    text_add(&text, shown.kind);
+    text_add(&text, (const char *[]){" blocked: ", " aborted: ", " continued: "}[action]);
+    text_add(&text, violation->fault != NULL ? violation->fault->explanation : shown.function);
+    if (violation->fault == NULL) {
+        add_explanation(&text, violation);
+    }
     add_caller(&text, violation->call.return_address);
-    print_message(buffer);
-    if (aborting) {
+    if (!silent) {
+        print_message(buffer);
+    }
+    return action;
+}
+
+void violation_report(const struct violation *violation) {
+    if (violation_judge(violation) == MOAT_ABORTED) {
+        recovery_escape(SIGABRT);
         abort();
     }
 }

@@ -1,7 +1,8 @@
-// One record for every violation, its text form, and what follows it.
+// One record for every violation, and what follows it.
 #pragma once
 
-#include "os/base.h"
+#include "moat.h"
+#include "stack/store.h"
 
 // The call that the program made.
 struct call {
@@ -9,29 +10,94 @@ struct call {
     const void *return_address;
 };
 
+// Only in an exported function, or in one that is always inlined into it.
+#define CALL(name) ((struct call){name, __builtin_return_address(0)})
+
 enum mistake {
     FREED_TWICE,
-    FREED_INTERIOR, // a pointer into a live block
-    FREED_UNUSED,   // a pointer into the heap, where no block starts
-    FREED_FOREIGN,  // a pointer outside the heap
+    FREED_INTERIOR,  // a pointer into a live block
+    FREED_UNUSED,    // a pointer into the heap, where no block starts
+    FREED_FOREIGN,   // a pointer outside the heap
+    FREED_PROTECTED, // a block of a heap that is read-only or inaccessible
     WRONG_SIZE,
     WRONG_FAMILY,
     BROKEN_CANARY,
+    BROKEN_POISON,
     BROKEN_RECORDS,
+    OUTSIDE_BLOCK,      // an access that leaves a live block, at either end
+    FREED_MEMORY,       // an access to a freed block, or through a pointer that was read from one
+    NULL_POINTER,       // an access to the first page
+    PAST_COMPILED_SIZE, // what glibc's _chk form would abort
+    OTHER_FAULT,
+};
+
+// on_error=abort aborts on all of these.
+enum severity {
+    SEVERITY_HARMLESS, // the call does what it would have done
+    SEVERITY_BLOCKED,
+    SEVERITY_GRAVE, // only on_error=continue goes on
+    SEVERITY_FATAL, // there is no way to go on
+};
+
+enum access { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE };
+
+enum { HEAP_NAME_BYTES = 48 };
+
+// The block that a violation is about, as far as it is known.
+struct subject {
+    const char *start; // NULL if there is none
+    size_t size;       // SIZE_UNKNOWN for most freed blocks
+    bool is_freed;
+    stack_id allocated_at;
+    stack_id freed_at;
+    char heap[HEAP_NAME_BYTES]; // empty for the default heap
+    size_t on_error;            // that heap's
+};
+
+#define SIZE_UNKNOWN SIZE_MAX
+
+struct fault_register {
+    const char *name;
+    uintptr_t value;
+};
+
+// Bytes that were copied out of the process. `count` is 0 if they could not be read.
+struct excerpt {
+    uintptr_t address;
+    const uint8_t *bytes;
+    size_t count;
+};
+
+struct fault {
+    int signal;
+    const ucontext_t *context;
+    const char *mapping;     // what the address is in, in one word; NULL if there is no address
+    const char *explanation; // the report's first line, after the kind and the action
+    const struct fault_register *registers;
+    size_t register_count;
+    struct excerpt code;   // from the faulting instruction on
+    struct excerpt memory; // around the address, with dump_memory=on
 };
 
 struct violation {
     enum mistake mistake;
-    struct call call;
+    enum severity severity;
+    struct call call; // of a fault: no function, and the instruction's address
     const void *pointer;
-    size_t block_size;
-    size_t offset;       // FREED_INTERIOR
-    size_t claimed_size; // WRONG_SIZE
-    const char *made_by; // WRONG_FAMILY
-    bool only_counting;  // the caller asked for a check, and expects an answer
+    enum access access;
+    size_t accessed;  // bytes from `pointer` on; 0 if unknown
+    bool is_at_least; // the call would have gone on for `accessed` bytes or more
+    struct subject block;
+    size_t claimed_size;       // WRONG_SIZE; of PAST_COMPILED_SIZE, what the compiler knew
+    const char *made_by;       // WRONG_FAMILY
+    const struct fault *fault; // NULL unless a signal brought it
 };
 
-void violation_set_policy(size_t on_error);
+// All keep errno, and are safe in a signal handler. Call them with no lock held.
 
-// Prints the report, and aborts if the policy says so. Call it with no lock held.
+// Counts the violation, asks the callback, and reports. The caller carries the action out.
+moat_action violation_judge(const struct violation *violation);
+// Returns only if the program is to go on. Otherwise it aborts, or makes moat_try return.
 void violation_report(const struct violation *violation);
+
+void violation_set_callback(moat_callback *callback, void *context);

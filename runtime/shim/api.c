@@ -23,6 +23,10 @@ EXPORT int moat_set(moat_heap *heap, const char *options) {
     return heap == NULL && options != NULL ? process_set_options(options) : EINVAL;
 }
 
+EXPORT void moat_on_violation(moat_callback *callback, void *context) {
+    violation_set_callback(callback, context);
+}
+
 EXPORT size_t moat_verify(void) {
     return heap_verify(CALL("moat_verify"));
 }

@@ -5,9 +5,6 @@
 #include "heap/fast.h"
 #include "shim/thread.h"
 
-// Only in an exported function, or in one that is always inlined into it.
-#define CALL(name) ((struct call){name, __builtin_return_address(0)})
-
 // Both set errno when they fail. `alignment` is a power of two.
 void *allocate_slowly(size_t size, size_t alignment, enum family family);
 void *allocate_zeroed(size_t size, size_t alignment);

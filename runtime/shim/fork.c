@@ -2,6 +2,7 @@
 
 #include "heap/heap.h"
 #include "os/random.h"
+#include "report/reporter.h"
 #include "shim/own.h"
 #include "shim/thread.h"
 
@@ -47,6 +48,7 @@ static void after_fork_in_child(void) {
     heap_forget_other_threads(thread_cache);
     release_after_fork();
     heap_restore_locking();
+    reporter_forget();
     _IO_list_resetlock();
 }
 

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <gnu/libc-version.h>
+#include <string.h>
 
 void *own_malloc(size_t size) {
     return allocate(size, FAMILY_MALLOC);
@@ -26,7 +27,8 @@ void *own_calloc(size_t count, size_t size) {
         return fail(ENOMEM);
     }
     void *block = try_allocate(thread_cache, bytes, FAMILY_MALLOC);
-    return LIKELY(block != NULL) ? memset(block, 0, bytes) : allocate_zeroed(bytes, MIN_ALIGNMENT);
+    return LIKELY(block != NULL) ? bytes_fill(block, 0, bytes)
+                                 : allocate_zeroed(bytes, MIN_ALIGNMENT);
 }
 
 void *own_realloc(void *pointer, size_t size) {

@@ -4,6 +4,8 @@
 #include "shim/new.h"
 #include "shim/own.h"
 
+#include <string.h>
+
 // jemalloc's flags. The others choose among its arenas and caches.
 enum { LOG_ALIGNMENT_MASK = 0x3F, FLAG_ZERO = 0x40 };
 

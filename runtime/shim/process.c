@@ -1,7 +1,9 @@
 #include "shim/process.h"
 
+#include "fault/fault.h"
 #include "heap/heap.h"
 #include "os/text.h"
+#include "report/reporter.h"
 #include "shim/fork.h"
 #include "shim/new.h"
 #include "shim/own.h"
@@ -40,11 +42,18 @@ static struct options options_from(char **environment) {
     return options;
 }
 
+static void configure(const struct options *options) {
+    heap_configure(options);
+    reporter_configure(options);
+    fault_configure(options);
+}
+
 static void start(char **environment) {
     started = true;
     started_blind = environment == NULL;
     struct options options = options_from(environment);
     heap_start(&options);
+    configure(&options);
     threads_start();
     operators_start();
     fork_start();
@@ -67,7 +76,7 @@ __attribute__((constructor(101))) static void construct(int count, char **argume
         start(environment);
     } else if (started_blind) {
         struct options options = options_from(environment);
-        heap_configure(&options);
+        configure(&options);
     }
     rebind_libraries();
     errno = saved_errno;
@@ -79,7 +88,7 @@ int process_set_options(const char *text) {
     struct options options = settings.options;
     bool good = options_apply(&options, text, complain, NULL);
     if (good) {
-        heap_configure(&options);
+        configure(&options);
     }
     lock_release(&options_lock);
     return good ? 0 : EINVAL;

@@ -1,5 +1,6 @@
 add_executable(heap_parts parts.c ${MOAT_CORE_SOURCES})
-target_include_directories(heap_parts PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+target_include_directories(heap_parts PRIVATE
+    ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(heap_parts PRIVATE PkgConfig::cmocka)
 add_test(NAME heap.parts COMMAND heap_parts)
 set_tests_properties(heap.parts PROPERTIES LABELS heap)

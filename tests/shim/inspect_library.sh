@@ -6,7 +6,7 @@ set -eu
 export LC_ALL=C
 
 check=$1 library=$2
-symbol_list=$(dirname "$0")/exported_symbols.txt
+symbol_lists=$(dirname "$0")/../exports
 
 fail() {
     echo "FAILED: $*" >&2
@@ -14,7 +14,7 @@ fail() {
 }
 
 listed_symbols() {
-    grep -v -e '^#' -e '^$' "$symbol_list" | sort
+    cat "$symbol_lists"/*.txt | grep -v -e '^#' -e '^$' | sort
 }
 
 # The names in nm's output, without their versions.

@@ -1,5 +1,6 @@
 add_library(test_support STATIC
-    allocator.c blocks.c memory_use.c plugin_loader.c probes.c require.c scenario.c tasks.c)
+    allocator.c blocks.c memory_use.c plugin_loader.c probes.c require.c scenario.c tasks.c
+    violations.c)
 target_include_directories(test_support PUBLIC
     .. $<TARGET_PROPERTY:moat,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(test_support PRIVATE PLUGIN_DIRECTORY="${PROJECT_BINARY_DIR}/tests/shim")

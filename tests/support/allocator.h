@@ -11,6 +11,18 @@
 #pragma weak moat_freeable
 #pragma weak moat_verify
 #pragma weak moat_set
+#pragma weak moat_free_sized
+#pragma weak moat_free_forever
+#pragma weak moat_handle_of
+#pragma weak moat_handle_get
+#pragma weak moat_heap_create
+#pragma weak moat_heap_use
+#pragma weak moat_heap_alloc
+#pragma weak moat_heap_destroy
+#pragma weak moat_heap_protect
+#pragma weak moat_heap_conceal
+#pragma weak moat_on_violation
+#pragma weak moat_try
 
 // "moat", "glibc" or "other", judged by how a fresh block behaves.
 const char *serving_allocator(void);

@@ -1,0 +1,7 @@
+// Explains crashes, and recovers from them inside moat_try.
+#pragma once
+
+#include "options/options.h"
+
+// At start-up, and whenever the default heap's options change. One thread at a time.
+void fault_configure(const struct options *options);

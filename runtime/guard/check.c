@@ -1,0 +1,43 @@
+#include "guard/check.h"
+
+#include "heap/explain.h"
+
+const bool guard_is_linked = true; // see os/bytes.c
+
+static struct violation describe(struct call call, enum use use, const void *pointer,
+                                 size_t bytes) {
+    struct violation violation = {
+        .mistake = OUTSIDE_BLOCK,
+        .severity = SEVERITY_BLOCKED,
+        .call = call,
+        .pointer = pointer,
+        .access = use == USE_WRITE || use == USE_RECEIVE ? ACCESS_WRITE : ACCESS_READ,
+        .accessed = bytes,
+        .block = explain_block(pointer, bytes),
+    };
+    if ((uintptr_t)pointer < NULL_PAGE_BYTES || violation.block.is_freed) {
+        violation.mistake = violation.block.is_freed ? FREED_MEMORY : NULL_POINTER;
+        violation.severity = use == USE_READ ? SEVERITY_GRAVE : SEVERITY_BLOCKED;
+    }
+    return violation;
+}
+
+void report_overreach(struct call call, enum use use, const void *pointer, size_t bytes) {
+    struct violation violation = describe(call, use, pointer, bytes);
+    violation_report(&violation);
+}
+
+void report_runaway(struct call call, enum use use, const void *pointer, size_t bytes) {
+    struct violation violation = describe(call, use, pointer, bytes);
+    violation.is_at_least = true;
+    violation_report(&violation);
+}
+
+void report_fortified(struct call call, enum use use, const void *pointer, size_t bytes,
+                      size_t known) {
+    struct violation violation = describe(call, use, pointer, bytes);
+    violation.mistake = PAST_COMPILED_SIZE;
+    violation.severity = SEVERITY_GRAVE;
+    violation.claimed_size = known;
+    violation_report(&violation);
+}

@@ -1,0 +1,21 @@
+// What the heap can say about an address, for a report. Safe in a signal handler.
+#pragma once
+
+#include "report/violation.h"
+
+// The block that an access of `bytes` at `address` was most likely meant for: the one around it, or
+// one that it falls just short of. Outside the heap, no block, and the thread's heap's policy.
+struct subject explain_block(const void *address, size_t bytes);
+
+enum place {
+    PLACE_FOREIGN,
+    PLACE_ORDINARY, // Moat has not made it inaccessible
+    PLACE_GUARD,    // a guard page, or the gap after a mapping
+    PLACE_SAMPLED,  // a guard of a sampled block, or a sampled block that is freed
+    PLACE_UNMAPPED, // a freed block that had a mapping of its own
+    PLACE_READ_ONLY_HEAP,
+    PLACE_INACCESSIBLE_HEAP,
+    PLACE_DESTROYED_HEAP,
+};
+
+enum place explain_place(const void *address);

@@ -1,0 +1,3 @@
+include(strings.cmake)
+include(streams.cmake)
+include(system_calls.cmake)
