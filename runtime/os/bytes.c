@@ -12,7 +12,7 @@ extern const bool guard_is_linked __attribute__((weak, visibility("hidden")));
 
 void bytes_start(void) {
     if (&guard_is_linked != NULL) {
-        bytes_fill = next_function("memset");
-        bytes_copy = next_function("memcpy");
+        bytes_fill = libc_function("memset");
+        bytes_copy = libc_function("memcpy");
     }
 }

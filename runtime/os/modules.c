@@ -3,28 +3,46 @@
 #include "os/pages.h"
 
 #include <dlfcn.h>
-#include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+
+#if defined(__aarch64__)
+#include <sys/ifunc.h>
+#endif
 
 const struct link_map *module_around(const void *address) {
     struct dl_find_object found;
     return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
 }
 
-static void read_module(struct module *module, const struct link_map *map) {
-    *module = (struct module){.base = map->l_addr};
+// Nothing from here to module_function may call a string function, not even through an initialiser
+// that the compiler turns into memset: the guard finds those functions by these.
+
+static const void *dynamic_table(const struct link_map *map, ElfW(Sxword) tag) {
     for (const ElfW(Dyn) *entry = map->l_ld; entry != NULL && entry->d_tag != DT_NULL; entry++) {
-        // The loader has added the base already, unless the section is read-only.
-        uintptr_t address =
-            entry->d_un.d_ptr + (entry->d_un.d_ptr < module->base ? module->base : 0);
-        if (entry->d_tag == DT_SYMTAB) {
-            module->symbols = (elf_symbol *)address;
-        } else if (entry->d_tag == DT_STRTAB) {
-            module->names = (const char *)address;
-        } else if (entry->d_tag == DT_GNU_HASH) {
-            module->hash_table = (const uint32_t *)address;
+        if (entry->d_tag == tag) {
+            // The loader has added the base to some, unless the section is read-only.
+            uintptr_t address = entry->d_un.d_ptr;
+            return (const void *)(address + (address < map->l_addr ? map->l_addr : 0));
         }
     }
+    return NULL;
+}
+
+static void read_module(struct module *module, const struct link_map *map) {
+    module->base = map->l_addr;
+    module->symbols = (elf_symbol *)dynamic_table(map, DT_SYMTAB);
+    module->names = dynamic_table(map, DT_STRTAB);
+    module->hash_table = dynamic_table(map, DT_GNU_HASH);
+}
+
+static bool is_same_name(const char *first, const char *second) {
+    for (; *first == *second; first++, second++) {
+        if (*first == '\0') {
+            return true;
+        }
+    }
+    return false;
 }
 
 static uint32_t gnu_hash(const char *name) {
@@ -35,8 +53,16 @@ static uint32_t gnu_hash(const char *name) {
     return hash;
 }
 
-elf_symbol *module_symbol(const struct module *module, const char *name,
-                          const elf_symbol *previous) {
+static bool defines(const struct module *module, const elf_symbol *symbol, const char *name) {
+    return symbol->st_shndx != SHN_UNDEF && is_same_name(module->names + symbol->st_name, name);
+}
+
+static bool is_indirect(const elf_symbol *symbol) {
+    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+}
+
+static elf_symbol *hashed_symbol(const struct module *module, const char *name,
+                                 const elf_symbol *previous) {
     // A header, a Bloom filter, the buckets, and a chain word for each hashed symbol.
     const uint32_t *header = module->hash_table;
     if (module->symbols == NULL || module->names == NULL || header == NULL || header[0] == 0) {
@@ -49,8 +75,7 @@ elf_symbol *module_symbol(const struct module *module, const char *name,
         uint32_t word = chains[index - header[1]];
         elf_symbol *symbol = &module->symbols[index];
         if ((word | 1) == (hash | 1) && (previous == NULL || symbol > previous) &&
-            symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC &&
-            strcmp(module->names + symbol->st_name, name) == 0) {
+            defines(module, symbol, name)) {
             return symbol;
         }
         if (word & 1) {
@@ -58,6 +83,78 @@ elf_symbol *module_symbol(const struct module *module, const char *name,
         }
     }
     return NULL;
+}
+
+// Also in a library that has only the System V hash table, whose second word counts the symbols.
+static const elf_symbol *any_symbol(const struct link_map *map, const struct module *module,
+                                    const char *name, const elf_symbol *previous) {
+    const uint32_t *old_table = module->hash_table == NULL ? dynamic_table(map, DT_HASH) : NULL;
+    if (old_table == NULL) {
+        return hashed_symbol(module, name, previous);
+    }
+    for (const elf_symbol *symbol = previous != NULL ? previous + 1 : module->symbols;
+         symbol < module->symbols + old_table[1]; symbol++) {
+        if (defines(module, symbol, name)) {
+            return symbol;
+        }
+    }
+    return NULL;
+}
+
+// As for the loader, a symbol without a version has them all.
+static bool has_version(const struct link_map *map, const struct module *module,
+                        const elf_symbol *symbol, const char *version) {
+    enum { NOT_DEFAULT = 0x8000 };
+    const ElfW(Versym) *numbers = dynamic_table(map, DT_VERSYM);
+    unsigned number = numbers != NULL ? numbers[symbol - module->symbols] : VER_NDX_GLOBAL;
+    if (version == NULL || number == VER_NDX_GLOBAL) {
+        return !(number & NOT_DEFAULT);
+    }
+    const ElfW(Verdef) *entry = dynamic_table(map, DT_VERDEF);
+    while (entry != NULL && entry->vd_ndx != number % NOT_DEFAULT) {
+        entry = entry->vd_next != 0 ? (const void *)((const char *)entry + entry->vd_next) : NULL;
+    }
+    if (entry == NULL) {
+        return false;
+    }
+    const ElfW(Verdaux) *detail = (const void *)((const char *)entry + entry->vd_aux);
+    return is_same_name(module->names + detail->vda_name, version);
+}
+
+// Asks a resolver which routine suits this processor, with the arguments that the loader gives it.
+static void *resolve(uintptr_t resolver) {
+#if defined(__aarch64__)
+    __ifunc_arg_t features;
+    features._size = offsetof(__ifunc_arg_t, _hwcap2) + sizeof features._hwcap2;
+    features._hwcap = getauxval(AT_HWCAP);
+    features._hwcap2 = getauxval(AT_HWCAP2);
+    return ((void *(*)(uint64_t, const __ifunc_arg_t *))resolver)(
+        features._hwcap | _IFUNC_ARG_HWCAP, &features);
+#else
+    return ((void *(*)(void))resolver)();
+#endif
+}
+
+void *module_function(const struct link_map *map, const char *name, const char *version) {
+    struct module module;
+    read_module(&module, map);
+    const elf_symbol *symbol = NULL;
+    while ((symbol = any_symbol(map, &module, name, symbol)) != NULL) {
+        if (has_version(map, &module, symbol, version)) {
+            uintptr_t address = module.base + symbol->st_value;
+            return is_indirect(symbol) ? resolve(address) : (void *)address;
+        }
+    }
+    return NULL;
+}
+
+elf_symbol *module_symbol(const struct module *module, const char *name,
+                          const elf_symbol *previous) {
+    elf_symbol *symbol = hashed_symbol(module, name, previous);
+    while (symbol != NULL && is_indirect(symbol)) {
+        symbol = hashed_symbol(module, name, symbol);
+    }
+    return symbol;
 }
 
 bool module_behind_moat(const char *name, struct module *module) {

@@ -18,6 +18,10 @@ struct module {
 // The program or library around `address`, or NULL. Takes no lock, and is always safe.
 const struct link_map *module_around(const void *address);
 
+// The library's function `name` in `version`, or in its default version if that is NULL. NULL if
+// it has none. Calls no string function.
+void *module_function(const struct link_map *map, const char *name, const char *version);
+
 // Finds the first library that defines `name` and was loaded after Moat, so that its symbols give
 // way to Moat's.
 bool module_behind_moat(const char *name, struct module *module);
