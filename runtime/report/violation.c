@@ -17,6 +17,7 @@
 // Small, because a thread may have a stack of 16 KiB.
 enum { REPORT_BYTES = 512, MODULE_NAME_BYTES = 240 };
 
+static THREAD_LOCAL volatile bool is_aborting;
 static bool silent;
 static moat_callback *callback;
 static void *callback_context;
@@ -158,6 +159,11 @@ moat_action violation_judge(const struct violation *violation) {
 void violation_report(const struct violation *violation) {
     if (violation_judge(violation) == MOAT_ABORTED) {
         recovery_escape(SIGABRT);
+        is_aborting = true;
         abort();
     }
+}
+
+bool violation_is_aborting(void) {
+    return is_aborting;
 }
