@@ -11,6 +11,15 @@
     EXPORT result guarded_##name(__VA_ARGS__) __asm__(#name); \
     result guarded_##name(__VA_ARGS__)
 
+// For a wrapper whose name only a later glibc has. Just the programs that ask for it in that
+// version reach it, so nobody finds a function that glibc lacks, or loses a library's own.
+// versions.map lists the versions.
+#ifdef HAS_VERSIONS
+#define ONLY_IN_VERSION(name, version) __asm__(".symver " #name ", " #name "@" version ", remove")
+#else
+#define ONLY_IN_VERSION(name, version) __asm__(".hidden " #name)
+#endif
+
 #define UNLIMITED SIZE_MAX
 
 enum { NULL_PAGE_BYTES = 4096 };

@@ -1,0 +1,116 @@
+// Comparisons. One that reaches the end of a room undecided is unequal: what ended is the lesser.
+#include "guard/extent.h"
+#include "guard/quick.h"
+
+#include <locale.h>
+#include <string.h>
+
+// Compares up to `limit` characters. Only some take notice of the locale.
+typedef int comparison(const void *one, const void *other, size_t limit, locale_t locale);
+
+enum ending { AT_LIMIT, AT_TERMINATOR };
+
+FAST_PATH int compare(comparison *routine, const void *one, const void *other, size_t limit,
+                      locale_t locale, enum ending ending, enum width width, struct call call) {
+    size_t room = character_room(one, width);
+    size_t other_room = character_room(other, width);
+    size_t count = min_size(limit, min_size(room, other_room));
+    int order = count != 0 ? routine(one, other, count, locale) : 0;
+    if (order != 0 || count == limit ||
+        (ending == AT_TERMINATOR && length_up_to(one, count, width) < count)) {
+        return order;
+    }
+    report_read_beyond(call, room == count ? one : other, count, width);
+    // Only one of two pointers without room may be a grave mistake.
+    if (room == 0 && other_room == 0 && one != other) {
+        report_read_beyond(call, other, 0, width);
+    }
+    return room == count ? -1 : 1;
+}
+
+// Defines checked_NAME, which compares by `expression`.
+#define COMPARISON(name, ending, width, expression)                                           \
+    static int by_##name(const void *one, const void *other, size_t limit, locale_t locale) { \
+        (void)locale;                                                                         \
+        return expression;                                                                    \
+    }                                                                                         \
+    static SLOW_PATH int checked_##name(const void *one, const void *other, size_t limit,     \
+                                        locale_t locale, struct call call) {                  \
+        return compare(by_##name, one, other, limit, locale, ending, width, call);            \
+    }
+
+// Some of glibc's routines have mistaken a limit whose size in bytes overflows.
+static size_t wide_limit(size_t limit) {
+    return min_size(limit, PTRDIFF_MAX / WIDE);
+}
+
+COMPARISON(memcmp, AT_LIMIT, NARROW, ROUTINE(memcmp)(one, other, limit))
+COMPARISON(wmemcmp, AT_LIMIT, WIDE, NEXT(wmemcmp)(one, other, limit))
+COMPARISON(strncmp, AT_TERMINATOR, NARROW, ROUTINE(strncmp)(one, other, limit))
+COMPARISON(wcsncmp, AT_TERMINATOR, WIDE, NEXT(wcsncmp)(one, other, wide_limit(limit)))
+COMPARISON(strncasecmp, AT_TERMINATOR, NARROW, NEXT(strncasecmp)(one, other, limit))
+COMPARISON(wcsncasecmp, AT_TERMINATOR, WIDE, NEXT(wcsncasecmp)(one, other, limit))
+COMPARISON(strncasecmp_l, AT_TERMINATOR, NARROW, NEXT(strncasecmp_l)(one, other, limit, locale))
+COMPARISON(wcsncasecmp_l, AT_TERMINATOR, WIDE, NEXT(wcsncasecmp_l)(one, other, limit, locale))
+
+#define BYTE_COMPARISON(name)                                              \
+    GUARDED(int, name, const void *one, const void *other, size_t count) { \
+        if (surely_fits(one, count) && surely_fits(other, count)) {        \
+            return ROUTINE(memcmp)(one, other, count);                     \
+        }                                                                  \
+        return checked_memcmp(one, other, count, NULL, CALL(#name));       \
+    }
+
+BYTE_COMPARISON(memcmp)
+BYTE_COMPARISON(bcmp)
+GUARDED_ALIAS(__memcmpeq, memcmp);
+
+FAST_PATH chunk stops_in(const char *one, const char *other, size_t index) {
+    chunk bytes = chunk_at(one, index);
+    return (chunk)((bytes & (chunk)(bytes == chunk_at(other, index))) == 0);
+}
+
+FAST_PATH int compare_quickly(const char *one, const char *other, size_t limit, const char *name) {
+    ptrdiff_t room = quick_room(one);
+    ptrdiff_t other_room = quick_room(other);
+    room = other_room < room ? other_room : room;
+    if (LIKELY(room > 0)) {
+        if (limit == UNLIMITED ? room == QUICKLY_UNLIMITED : limit <= (size_t)room) {
+            return limit == UNLIMITED ? ROUTINE(strcmp)(one, other)
+                                      : ROUTINE(strncmp)(one, other, limit);
+        }
+        if (can_glance(one) && can_glance(other)) {
+            ptrdiff_t stop = first_set(stops_in(one, other, 0), stops_in(one, other, 1));
+            if (is_seen(stop, room)) {
+                return (unsigned char)one[stop] - (unsigned char)other[stop];
+            }
+        }
+    }
+    return checked_strncmp(one, other, limit, NULL, CALL(name));
+}
+
+GUARDED(int, strcmp, const char *one, const char *other) {
+    return compare_quickly(one, other, UNLIMITED, "strcmp");
+}
+
+GUARDED(int, strncmp, const char *one, const char *other, size_t limit) {
+    return compare_quickly(one, other, limit, "strncmp");
+}
+
+// The remaining arguments are the parameters that follow the two strings.
+#define COMPARES(name, by, limit, locale, ...)                              \
+    GUARDED(int, name, const void *one, const void *other, ##__VA_ARGS__) { \
+        return checked_##by(one, other, limit, locale, CALL(#name));        \
+    }
+
+COMPARES(wmemcmp, wmemcmp, limit, NULL, size_t limit)
+COMPARES(wcscmp, wcsncmp, UNLIMITED, NULL)
+COMPARES(wcsncmp, wcsncmp, limit, NULL, size_t limit)
+COMPARES(strcasecmp, strncasecmp, UNLIMITED, NULL)
+COMPARES(wcscasecmp, wcsncasecmp, UNLIMITED, NULL)
+COMPARES(strncasecmp, strncasecmp, limit, NULL, size_t limit)
+COMPARES(wcsncasecmp, wcsncasecmp, limit, NULL, size_t limit)
+COMPARES(strcasecmp_l, strncasecmp_l, UNLIMITED, locale, locale_t locale)
+COMPARES(wcscasecmp_l, wcsncasecmp_l, UNLIMITED, locale, locale_t locale)
+COMPARES(strncasecmp_l, strncasecmp_l, limit, locale, size_t limit, locale_t locale)
+COMPARES(wcsncasecmp_l, wcsncasecmp_l, limit, locale, size_t limit, locale_t locale)
