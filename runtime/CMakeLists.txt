@@ -5,6 +5,8 @@ file(GLOB shim_sources CONFIGURE_DEPENDS fault/*.c shim/*.c)
 set(MOAT_CORE_SOURCES ${core_sources} PARENT_SCOPE)
 set(MOAT_SHIM_SOURCES ${shim_sources} PARENT_SCOPE)
 
+include(stack/bundled.cmake)
+
 function(moat_object_library name)
     add_library(${name} OBJECT ${ARGN})
     target_include_directories(${name} PRIVATE . ../include)
@@ -25,6 +27,9 @@ moat_object_library(moat_objects ${core_sources} ${shim_sources})
 moat_object_library(moat_guard_objects ${guard_sources})
 
 add_library(moat SHARED $<TARGET_OBJECTS:moat_objects> $<TARGET_OBJECTS:moat_guard_objects>)
+# Last, so that its pages lie apart from those that every program touches.
+target_link_libraries(moat PRIVATE ${MOAT_BUNDLED})
+add_dependencies(moat moat_bundled)
 include(guard/link.cmake)
 target_link_options(moat PRIVATE
     LINKER:-z,now,-z,relro,-z,defs
@@ -37,13 +42,14 @@ check_linker_flag(C LINKER:-Bno-symbolic MOAT_HAS_NO_SYMBOLIC)
 target_link_options(moat PRIVATE $<$<BOOL:${MOAT_HAS_NO_SYMBOLIC}>:LINKER:-Bno-symbolic>)
 
 # An archive with one member, so that a program gets all of Moat or none. The remaining arguments
-# tell objcopy which names the program may see.
+# tell objcopy which names the program may see. Stacks tell Moat's code by its section's name.
 function(moat_archive name objects)
     set(whole ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
     add_custom_command(OUTPUT ${whole}
         COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o ${whole} $<TARGET_OBJECTS:${objects}>
-        COMMAND ${CMAKE_OBJCOPY} ${ARGN} ${whole}
-        DEPENDS ${objects} $<TARGET_OBJECTS:${objects}>
+            ${MOAT_BUNDLED}
+        COMMAND ${CMAKE_OBJCOPY} --rename-section .text=moat_code ${ARGN} ${whole}
+        DEPENDS ${objects} $<TARGET_OBJECTS:${objects}> moat_bundled ${MOAT_BUNDLED}
         COMMAND_EXPAND_LISTS VERBATIM)
     add_library(${name} STATIC ${whole})
     set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)

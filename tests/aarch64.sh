@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Cross-compiles the runtime with the tests that exercise its NEON code, and runs them under qemu.
+# Cross-compiles the runtime with the tests of its NEON code and its unwinder, and runs them in qemu.
 #
 # usage: tests/aarch64.sh BUILD_FOLDER
 set -euo pipefail
@@ -29,3 +29,21 @@ run() {
 run random_calls one_thread threads_that_trade_blocks_and_come_and_go
 run canaries each_of_the_first_sixteen_spare_bytes_counts no_block_holds_an_old_canary
 run freed_memory poison_stays_in_its_slot a_small_block_waits_for_eight_more_frees
+
+# The unwinder by itself, with and without signed return addresses.
+for protection in none standard; do
+    layer=$out/stack_$protection.o
+    "${compile[@]}" "-mbranch-protection=$protection" -Dpage_size=layer_page_size -r -nostdlib \
+        runtime/stack/*.c runtime/os/{modules,pages,random,text}.c -o "$layer"
+    for program in unwinding interrupted; do
+        "${compile[@]}" "-mbranch-protection=$protection" -funwind-tables "$layer" \
+            tests/stack/{"$program",frames,start}.c \
+            tests/support/{allocator,blocks,memory_use,require,scenario,tasks}.c -o "$out/$program"
+        # The emulator has no vDSO.
+        sed -n '/vdso/d; s/^SCENARIO(\(.*\)) {/\1/p' "tests/stack/$program.c" | while read -r scenario; do
+            echo "aarch64: $program.$scenario, protection $protection"
+            tests/support/run.sh glibc none none qemu-aarch64 -cpu max,pauth-impdef=on \
+                -L /usr/aarch64-linux-gnu "$out/$program" "$scenario"
+        done
+    done
+done

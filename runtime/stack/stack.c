@@ -1,24 +1,22 @@
-#include "stack/store.h"
+#include "stack/stack.h"
 
-void stack_capture(struct stack *stack, const void *return_address) {
-    stack->depth = 1;
-    stack->frames[0] = (struct frame){NULL, (uintptr_t)return_address - 1};
+#include "stack/machine.h"
+#include "stack/walk.h"
+
+static void finish(struct stack *stack, const struct trail *trail, uintptr_t innermost) {
+    stack->frames[0] = (struct frame){NULL, innermost};
+    trail_expand(stack, trail->sites, trail->depth);
+    stack->depth = max_size(stack->depth, 1);
 }
 
-stack_id stack_record(const void *return_address) {
-    (void)return_address;
-    return 0;
+void stack_capture(struct stack *stack, const void *return_address) {
+    struct trail trail;
+    walk_from_call(&trail, return_address);
+    finish(stack, &trail, (uintptr_t)return_address - 1);
 }
 
 void stack_capture_interrupted(struct stack *stack, const ucontext_t *context) {
-#if defined(__x86_64__)
-    stack_capture(stack, (const char *)context->uc_mcontext.gregs[REG_RIP] + 1);
-#else
-    stack_capture(stack, (const char *)context->uc_mcontext.pc + 1);
-#endif
-}
-
-void stack_recall(struct stack *stack, stack_id id) {
-    (void)id;
-    stack->depth = 0;
+    struct trail trail;
+    walk_from_signal(&trail, context);
+    finish(stack, &trail, unaligned_word(saved_pc(context)));
 }

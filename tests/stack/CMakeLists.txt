@@ -1,0 +1,63 @@
+set(runtime ${PROJECT_SOURCE_DIR}/runtime)
+file(GLOB layer CONFIGURE_DEPENDS ${runtime}/stack/*.c)
+add_library(stack_layer STATIC ${layer} frames.c
+    ${runtime}/os/modules.c ${runtime}/os/pages.c ${runtime}/os/random.c ${runtime}/os/text.c)
+target_include_directories(stack_layer PUBLIC ${runtime})
+target_compile_definitions(stack_layer PUBLIC PLUGIN_DIRECTORY="${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(stack_layer PRIVATE page_size=layer_page_size) # the tests have their own
+target_compile_options(stack_layer PUBLIC -g)
+target_link_libraries(stack_layer PUBLIC test_support)
+
+# Adds the scenarios of SOURCE under another name, compiled and linked with the remaining arguments.
+function(stack_tests source name)
+    if(NOT source STREQUAL "${name}.c")
+        configure_file(${source} ${name}.c COPYONLY)
+        set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+    endif()
+    scenario_tests(${source} WITH start.c WAYS reference LIBRARIES stack_layer)
+    target_include_directories(stack_${name}_objects PRIVATE .)
+    target_compile_options(stack_${name}_objects PRIVATE ${ARGN})
+    target_link_options(stack_${name} PRIVATE ${ARGN})
+endfunction()
+
+stack_tests(unwinding.c unwinding -O2 -fomit-frame-pointer)
+stack_tests(unwinding.c unwinding_unoptimised -O0 -fno-omit-frame-pointer)
+stack_tests(unwinding.c unwinding_static)
+target_link_options(stack_unwinding_static PRIVATE -static)
+stack_tests(interrupted.c interrupted)
+stack_tests(damage.c damage)
+stack_tests(store.c store)
+stack_tests(symbols.c symbols)
+target_link_libraries(stack_symbols PRIVATE ${MOAT_BUNDLED})
+add_dependencies(stack_symbols moat_bundled)
+
+function(stack_plugin name source)
+    add_library(stack_plugin_${name} MODULE plugins/${source})
+    set_target_properties(stack_plugin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name})
+    target_compile_options(stack_plugin_${name} PRIVATE -O2 -g ${ARGN})
+    target_link_options(stack_plugin_${name} PRIVATE LINKER:--build-id)
+    add_dependencies(stack_symbols stack_plugin_${name})
+endfunction()
+
+# Runs objcopy on a plugin once it is linked.
+function(change_plugin name)
+    add_custom_command(TARGET stack_plugin_${name} POST_BUILD COMMAND ${CMAKE_OBJCOPY} ${ARGN})
+endfunction()
+
+stack_plugin(dwarf4 calling.c -gdwarf-4)
+stack_plugin(dwarf5 calling.c -gdwarf-5)
+stack_plugin(larger_frame calling.c -DPADDING=40)
+stack_plugin(symbols_only calling.c -g0)
+# gcc 12's libbacktrace fails to inflate a few tiny sections, so these must not vary with the path.
+stack_plugin(compressed calling.c -O1 -fdebug-prefix-map=${PROJECT_SOURCE_DIR}=.
+    -fdebug-prefix-map=${PROJECT_BINARY_DIR}=.)
+stack_plugin(cxx calling.cpp -O0)
+foreach(name no_build_id stripped debuglink)
+    stack_plugin(${name} calling.c)
+endforeach()
+target_link_options(stack_plugin_no_build_id PRIVATE LINKER:--build-id=none)
+change_plugin(compressed --compress-debug-sections=zlib compressed.so)
+change_plugin(stripped --strip-all stripped.so)
+change_plugin(debuglink --only-keep-debug debuglink.so debuglink.debug)
+change_plugin(debuglink --strip-all --add-gnu-debuglink=debuglink.debug debuglink.so)
+add_dependencies(stack_damage stack_plugin_stripped)

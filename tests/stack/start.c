@@ -1,0 +1,6 @@
+// These tests run the stack layer on glibc's malloc, so nothing else starts the layer below it.
+#include "os/pages.h"
+
+__attribute__((constructor)) static void start(void) {
+    pages_start();
+}
