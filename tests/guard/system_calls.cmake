@@ -1,0 +1,3 @@
+foreach(source transfers descriptors messages)
+    scenario_tests(${source}.c WAYS reference default)
+endforeach()
