@@ -11,24 +11,6 @@ struct entry {
     struct slice value;
 };
 
-static bool is_blank(char byte) {
-    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
-}
-
-static struct slice trimmed(const char *start, const char *end) {
-    while (start < end && is_blank(*start)) {
-        start++;
-    }
-    while (start < end && is_blank(end[-1])) {
-        end--;
-    }
-    return (struct slice){start, (size_t)(end - start)};
-}
-
-static bool spells(struct slice typed, const char *word) {
-    return strlen(word) == typed.length && memcmp(typed.bytes, word, typed.length) == 0;
-}
-
 // Steps `*text` past the next entry that is not blank. "\," does not end an entry.
 static bool next_entry(const char **text, struct entry *entry) {
     while (**text == ',' || is_blank(**text)) {
@@ -54,32 +36,24 @@ static enum option find_option(struct slice key) {
     return option;
 }
 
-static bool parse_number(struct slice typed, size_t *number) {
-    *number = 0;
-    for (size_t index = 0; index < typed.length; index++) {
-        unsigned digit = (unsigned)(typed.bytes[index] - '0');
-        if (digit > 9 || __builtin_mul_overflow(*number, 10, number) ||
-            __builtin_add_overflow(*number, digit, number)) {
-            return false;
-        }
-    }
-    return typed.length != 0;
-}
-
-static bool parse_value(const struct option_rule *rule, struct slice typed, size_t *value) {
+// Returns as an option_parser does.
+static const char *parse_value(const struct option_rule *rule, struct slice typed, size_t *value) {
     for (const struct option_word *word = rule->words; word->word != NULL; word++) {
         if (spells(typed, word->word)) {
             *value = word->value;
-            return true;
+            return NULL;
         }
+    }
+    if (rule->parse != NULL) {
+        return rule->parse(typed, value);
     }
     size_t number = 0;
     if (rule->highest == 0 || !parse_number(typed, &number) || number < rule->lowest ||
         number > rule->highest) {
-        return false;
+        return "";
     }
     *value = number;
-    return true;
+    return NULL;
 }
 
 static void add_quoted(struct text *text, struct slice typed) {
@@ -105,7 +79,7 @@ static void describe_bad_key(struct text *text, struct slice key) {
 }
 
 static void describe_bad_value(struct text *text, const struct option_rule *rule,
-                               struct slice value) {
+                               struct slice value, const char *flaw) {
     struct nearest nearest = {0};
     nearest_consider(&nearest, value, rule->text.initial);
     for (const struct option_word *word = rule->words; word->word != NULL; word++) {
@@ -115,6 +89,11 @@ static void describe_bad_value(struct text *text, const struct option_rule *rule
     add_quoted(text, value);
     text_add(text, " for ");
     text_add(text, rule->text.key);
+    if (flaw[0] != '\0') {
+        text_add(text, ": ");
+        text_add(text, flaw);
+        return;
+    }
     text_add(text, " (it takes ");
     text_add(text, rule->text.values);
     text_add(text, ")");
@@ -153,8 +132,9 @@ static bool apply_entry(struct options *options, struct entry entry, struct text
         describe_bad_key(problem, entry.key);
         return false;
     }
-    if (!parse_value(&option_rules[option], entry.value, &options->value[option])) {
-        describe_bad_value(problem, &option_rules[option], entry.value);
+    const char *flaw = parse_value(&option_rules[option], entry.value, &options->value[option]);
+    if (flaw != NULL) {
+        describe_bad_value(problem, &option_rules[option], entry.value, flaw);
         return false;
     }
     options->named |= 1U << option;

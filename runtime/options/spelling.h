@@ -1,13 +1,7 @@
 // Finds the valid word that is nearest to what the user typed.
 #pragma once
 
-#include "os/base.h"
-
-// Not terminated.
-struct slice {
-    const char *bytes;
-    size_t length;
-};
+#include "options/slice.h"
 
 struct nearest {
     const char *word; // NULL until one has been considered

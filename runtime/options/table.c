@@ -1,6 +1,9 @@
 // Every option and preset is declared here and nowhere else.
 #include "options/table.h"
 
+#include "options/destination.h"
+#include "options/patterns.h"
+
 const struct option_rule option_rules[OPTION_COUNT] = {
     [OPTION_PRESET] =
         {
@@ -118,8 +121,31 @@ const struct option_rule option_rules[OPTION_COUNT] = {
         },
     [OPTION_REPORT] =
         {
-            .text = {"report", "stderr, none", "stderr", "Where reports go."},
-            .words = {{"stderr", REPORT_STDERR}, {"none", REPORT_NONE}},
+            .text = {"report", "stderr, fd:N, syslog, none, file:PATH", "stderr",
+                     "Where reports go. In PATH, %p is the process id."},
+            .words = {{"stderr", REPORT_STDERR}, {"syslog", REPORT_SYSLOG}, {"none", REPORT_NONE}},
+            .parse = destination_parse,
+        },
+    [OPTION_REPORT_FORMAT] =
+        {
+            .text = {"report_format", "text, json", "text",
+                     "The form of a report. json is one object on one line."},
+            .words = {{"text", FORMAT_TEXT}, {"json", FORMAT_JSON}},
+        },
+    [OPTION_ERROR_EXITCODE] =
+        {
+            .text = {"error_exitcode", "0 to 255", "0",
+                     "The exit status of a process that had a violation. 0 leaves the status "
+                     "alone."},
+            .highest = 255,
+        },
+    [OPTION_SUPPRESS] =
+        {
+            .text = {"suppress", "none, or function:NAME;module:NAME;...", "none",
+                     "Still block, but keep quiet about, a violation with one of these functions "
+                     "or modules in its stack. In NAME, * and ? are wildcards."},
+            .words = {{"none", NO_PATTERNS}},
+            .parse = patterns_parse,
         },
     [OPTION_FAULT_HANDLER] =
         {

@@ -1,158 +1,102 @@
+// What follows a violation.
 #include "report/violation.h"
 
-#include "options/options.h"
-#include "os/modules.h"
+#include "options/patterns.h"
 #include "os/recovery.h"
-#include "os/text.h"
+#include "report/callback.h"
+#include "report/delivery.h"
+#include "report/journal.h"
 #include "report/reporter.h"
+#include "report/suppression.h"
+#include "report/workspace.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-// Small, because a thread may have a stack of 16 KiB.
-enum { REPORT_BYTES = 512, MODULE_NAME_BYTES = 240 };
 
 static THREAD_LOCAL volatile bool is_aborting;
-static bool silent;
-static moat_callback *callback;
-static void *callback_context;
 
-static const char *const kinds[] = {
-    "double-free",   "invalid-free",   "invalid-free", "invalid-free", "invalid-free",
-    "size-mismatch", "size-mismatch",  "corruption",   "corruption",   "corruption",
-    "overflow",      "use-after-free", "null-pointer", "overflow",     "fault"};
-
-void reporter_configure(const struct options *options) {
-    silent = options->value[OPTION_REPORT] == REPORT_NONE;
-}
-
-void reporter_forget(void) {}
-
-void violation_set_callback(moat_callback *function, void *context) {
-    callback = function;
-    callback_context = context;
-}
-
-static moat_action action_for(const struct violation *violation) {
-    size_t on_error = violation->block.on_error;
-    if (on_error == ON_ERROR_ABORT || violation->severity == SEVERITY_FATAL ||
-        (on_error == ON_ERROR_CONTAIN && violation->severity == SEVERITY_GRAVE)) {
+// Whoever chooses to go on, the violation decides what that comes to.
+static moat_action going_on(enum severity severity) {
+    if (severity == SEVERITY_FATAL) {
         return MOAT_ABORTED;
     }
-    return violation->severity == SEVERITY_BLOCKED ? MOAT_BLOCKED : MOAT_CONTINUED;
+    return severity == SEVERITY_BLOCKED ? MOAT_BLOCKED : MOAT_CONTINUED;
 }
 
-static void add_block(struct text *text, const struct violation *violation) {
-    text_add(text, "a block of ");
-    text_add_number(text, violation->block.size);
-    text_add(text, violation->block.size == 1 ? " byte" : " bytes");
+static moat_action action_for(enum severity severity, size_t on_error) {
+    bool aborts =
+        on_error == ON_ERROR_ABORT || (on_error == ON_ERROR_CONTAIN && severity == SEVERITY_GRAVE);
+    return aborts ? MOAT_ABORTED : going_on(severity);
 }
 
-static void add_explanation(struct text *text, const struct violation *violation) {
-    text_add(text, violation->mistake >= BROKEN_CANARY ? "() found that " : "() was given ");
-    text_add_address(text, (uintptr_t)violation->pointer);
-    text_add(text, ", ");
-    switch (violation->mistake) {
-    case FREED_TWICE:
-        text_add(text, "which is already free");
-        break;
-    case FREED_INTERIOR:
-        text_add(text, "at offset ");
-        text_add_number(text, (size_t)((const char *)violation->pointer - violation->block.start));
-        text_add(text, " in ");
-        add_block(text, violation);
-        break;
-    case FREED_UNUSED:
-        text_add(text, "which is in the heap but in no live block");
-        break;
-    case FREED_FOREIGN:
-        text_add(text, "which is not in the heap");
-        break;
-    case WRONG_SIZE:
-        add_block(text, violation);
-        text_add(text, ", with a size of ");
-        text_add_number(text, violation->claimed_size);
-        break;
-    case WRONG_FAMILY:
-        add_block(text, violation);
-        text_add(text, " that came from ");
-        text_add(text, violation->made_by);
-        break;
-    case BROKEN_CANARY:
-        add_block(text, violation);
-        text_add(text, ", was written past its end (its canary is broken)");
-        break;
-    case BROKEN_RECORDS:
-        text_add(text, "a slab, has records that disagree");
-        break;
-    default:
-        break;
+static moat_action action_if_suppressed(const struct violation *violation) {
+    size_t on_error = violation->block.on_error;
+    return action_for(violation->severity,
+                      on_error == ON_ERROR_ABORT ? ON_ERROR_CONTAIN : on_error);
+}
+
+// Unwinding is most of a violation's cost, so it waits until the stack is needed.
+static const struct stack *stack_of(struct report *report) {
+    const struct violation *violation = &report->violation;
+    if (report->stack.depth == 0 && violation->fault != NULL) {
+        stack_capture_interrupted(&report->stack, violation->fault->context);
+    } else if (report->stack.depth == 0) {
+        stack_capture(&report->stack, violation->call.return_address);
     }
+    return &report->stack;
 }
 
-// The program's own name is as it was typed, which addr2line cannot open if PATH found it.
-static void add_program_path(struct text *text) {
-    char path[MODULE_NAME_BYTES];
-    int saved_errno = errno;
-    long length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path);
-    errno = saved_errno;
-    const char *name = program_invocation_name;
-    bool use_path = length > 0 && length < (long)sizeof path && strchr(name, '/') == NULL;
-    text_add_foreign(text, use_path ? path : name, use_path ? (size_t)length : strlen(name),
-                     MODULE_NAME_BYTES);
+static bool is_suppressed(struct report *report) {
+    size_t patterns = reporter_patterns();
+    return patterns != NO_PATTERNS && action_if_suppressed(&report->violation) != MOAT_ABORTED &&
+           suppression_covers(patterns, stack_of(report));
 }
 
-static void add_caller(struct text *text, const void *return_address) {
-    // One byte back is inside the call instruction, so addr2line names the caller's line.
-    const char *address = (const char *)return_address - 1;
-    const struct link_map *module = module_around(address);
-    text_add(text, "\n  at ");
-    if (module == NULL) {
-        text_add_address(text, (uintptr_t)address);
-        return;
+static struct bug *count(struct report *report) {
+    struct bug *bug = bug_find_quickly(&report->violation);
+    report->id = bug != NULL ? PEEK(bug->id) : bug_id(&report->violation, stack_of(report));
+    if (bug == NULL) {
+        bug = bug_find(report->id, &report->violation, &report->stack);
     }
-    if (module->l_name[0] == '\0') {
-        add_program_path(text);
+    uint64_t total = __atomic_add_fetch(&bug->count, 1, __ATOMIC_RELAXED);
+    report->count = bug == UNTRACKED_BUGS ? 1 : total;
+    report->untracked = bug == UNTRACKED_BUGS ? total : 0;
+    reporter_note_violation();
+    return bug;
+}
+
+static moat_action judge(struct report *report) {
+    if (is_suppressed(report)) {
+        return action_if_suppressed(&report->violation);
     }
-    text_add_foreign(text, module->l_name, strlen(module->l_name), MODULE_NAME_BYTES);
-    text_add(text, "+");
-    text_add_address(text, (uintptr_t)address - module->l_addr);
+    struct bug *bug = count(report);
+    if (callback_may_be_running()) {
+        stack_of(report);
+    }
+    moat_action chosen = callback_ask(report);
+    report->action = chosen == MOAT_ABORTED ? chosen : going_on(report->violation.severity);
+    report->recovered = report->action == MOAT_ABORTED && recovery_is_possible();
+    bool is_the_end = report->action == MOAT_ABORTED && !report->recovered;
+    if (delivery_is_wanted() && (bug_take_turn(bug) || is_the_end)) {
+        stack_of(report);
+        journal_write(report, bug);
+    }
+    return report->action;
 }
 
 moat_action violation_judge(const struct violation *violation) {
-    moat_violation shown = {
-        .kind = kinds[violation->mistake],
-        .function = violation->call.function,
-        .access = (const char *[]){NULL, "read", "write"}[violation->access],
-        .address = violation->pointer,
-        .accessed = violation->accessed,
-        .block = violation->block.start,
-        .block_size = violation->block.size != SIZE_UNKNOWN ? violation->block.size : 0,
-        .caller = violation->call.return_address,
-        .signal = violation->fault != NULL ? violation->fault->signal : 0,
-        .action = action_for(violation),
-    };
+    if (workspace_is_entered()) {
+        return going_on(violation->severity); // our own, and an abort would leave the lock held
+    }
     int saved_errno = errno;
-    moat_action action = callback != NULL ? callback(&shown, callback_context) : shown.action;
+    is_aborting = false; // the program's handler has jumped out of any earlier abort
+    struct report report;
+    report.violation = *violation;
+    report.action = action_for(violation->severity, violation->block.on_error);
+    report.stack.depth = 0;
+    moat_action action = judge(&report);
     errno = saved_errno;
-    action = violation->severity == SEVERITY_FATAL ? MOAT_ABORTED : action;
-    char buffer[REPORT_BYTES];
-    struct text text = text_in(buffer, sizeof buffer);
-    text_add(&text, shown.kind);
-    text_add(&text, (const char *[]){" blocked: ", " aborted: ", " continued: "}[action]);
-    text_add(&text, violation->fault != NULL ? violation->fault->explanation : shown.function);
-    if (violation->fault == NULL) {
-        add_explanation(&text, violation);
-    }
-    add_caller(&text, violation->call.return_address);
-    if (!silent) {
-        print_message(buffer);
-    }
     return action;
 }
 

@@ -1,0 +1,93 @@
+#include "report/callback.h"
+
+#include "os/modules.h"
+#include "os/pages.h"
+
+// Where a stack cannot be unwound, a callback that violates is entered this often at most.
+enum { MOST_NESTED = 3, REGISTRATIONS = 16 };
+
+// Used in turn, so that a reader gets a function and its own context without a lock.
+static struct registration {
+    moat_callback *function;
+    void *context;
+} registrations[REGISTRATIONS];
+static struct registration *current;
+
+// A flag would stay set after a longjmp. So this only says where to look for proof.
+static THREAD_LOCAL struct visit {
+    const volatile uintptr_t *mark; // a word in the caller's frame that holds its own address
+    unsigned depth;
+} visit;
+static const char *return_from_callback;
+
+void violation_set_callback(moat_callback *callback, void *context) {
+    static size_t count;
+    struct registration *next =
+        &registrations[__atomic_fetch_add(&count, 1, __ATOMIC_RELAXED) % REGISTRATIONS];
+    POKE(next->function, callback);
+    POKE(next->context, context);
+    // Pairs with the acquire in callback_ask.
+    __atomic_store_n(&current, next, __ATOMIC_RELEASE);
+}
+
+bool callback_may_be_running(void) {
+    return visit.mark != NULL;
+}
+
+static bool passes_through_callback(const struct stack *stack) {
+    const char *call = PEEK(return_from_callback) - 1;
+    const struct link_map *moat = module_around(call);
+    uintptr_t offset = (uintptr_t)call - (moat != NULL ? moat->l_addr : 0);
+    for (size_t index = 0; index < stack->depth; index++) {
+        if (stack->frames[index].offset == offset) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_intact_above(const volatile uintptr_t *mark, const volatile void *here) {
+    return (uintptr_t)mark > (uintptr_t)here && page_is_readable((const void *)mark) &&
+           *mark == (uintptr_t)mark;
+}
+
+static SLOW_PATH moat_action invoke(moat_callback *function, void *context,
+                                    const struct report *report) {
+    const struct violation *violation = &report->violation;
+    const struct subject *block = &violation->block;
+    moat_violation shown = {
+        .kind = kind_name(violation->mistake),
+        .function = violation->call.function,
+        .access = access_name(violation->access),
+        .address = violation->pointer,
+        .accessed = violation->accessed,
+        .block = block->start,
+        .block_size = block->size != SIZE_UNKNOWN ? block->size : 0,
+        .heap = block->heap[0] != '\0' ? block->heap : NULL,
+        .caller = violation->call.return_address,
+        .signal = violation->fault != NULL ? violation->fault->signal : 0,
+        .action = report->action,
+        .id = report->id,
+        .count = report->count,
+    };
+    POKE(return_from_callback, __builtin_return_address(0));
+    moat_action chosen = function(&shown, context);
+    return (unsigned)chosen <= MOAT_CONTINUED ? chosen : report->action;
+}
+
+moat_action callback_ask(const struct report *report) {
+    struct registration *registration = __atomic_load_n(&current, __ATOMIC_ACQUIRE);
+    moat_callback *function = registration != NULL ? PEEK(registration->function) : NULL;
+    if (function == NULL || (visit.mark != NULL && passes_through_callback(&report->stack))) {
+        return report->action;
+    }
+    volatile uintptr_t mark = (uintptr_t)&mark;
+    struct visit outer = is_intact_above(visit.mark, &mark) ? visit : (struct visit){0};
+    if (outer.depth == MOST_NESTED) {
+        return report->action;
+    }
+    visit = (struct visit){&mark, outer.depth + 1};
+    moat_action chosen = invoke(function, PEEK(registration->context), report);
+    visit = outer;
+    return chosen;
+}

@@ -1,0 +1,88 @@
+#include "report/form.h"
+
+#include <time.h>
+
+struct listing {
+    struct text *text;
+    struct stack_form form;
+    struct entry entry;
+};
+
+static void add_source(const struct source *source, void *context) {
+    struct listing *listing = context;
+    listing->entry.source = source;
+    listing->form.add_entry(listing->text, &listing->entry);
+    listing->entry.index++;
+    listing->entry.shares_address = true;
+}
+
+// Stops short of `limit`.
+static void add_stack(struct listing listing, const struct stack *stack, size_t limit) {
+    struct text *text = listing.text;
+    size_t start = text->length;
+    for (size_t index = 0; index < stack->depth; index++) {
+        size_t before = text->length;
+        listing.entry.frame = stack->frames[index];
+        listing.entry.shares_address = false;
+        symbols_visit(listing.entry.frame, add_source, &listing);
+        if (text->length >= limit) {
+            text_cut(text, before);
+            break;
+        }
+    }
+    text_add(text, text->length != start ? listing.form.end : "");
+}
+
+void add_stacks(struct text *text, const struct report *report, struct stack_form form,
+                size_t reserve) {
+    struct stack stacks[ROLE_COUNT] = {[ROLE_STACK] = report->stack};
+    stack_recall(&stacks[ROLE_ALLOCATED], report->violation.block.allocated_at);
+    stack_recall(&stacks[ROLE_FREED], report->violation.block.freed_at);
+    for (enum role role = 0; role < ROLE_COUNT; role++) {
+        size_t sharers = 1;
+        for (enum role later = role + 1; later < ROLE_COUNT; later++) {
+            sharers += stacks[later].depth != 0;
+        }
+        size_t share = excess_over(text->capacity, text->length + reserve) / sharers;
+        add_stack((struct listing){text, form, {.role = role}}, &stacks[role],
+                  text->length + share);
+    }
+}
+
+static size_t days_in_year(size_t year) {
+    return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) ? 366 : 365;
+}
+
+static size_t days_in_month(size_t year, size_t month) {
+    static const uint8_t days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    return days[month] + (month == 1 ? days_in_year(year) - 365 : 0);
+}
+
+static void add_part(struct text *text, size_t number, size_t width, char after) {
+    text_add_digits(text, number, 10, width);
+    text_add_byte(text, after);
+}
+
+// gmtime_r takes a lock, and may read the time zone with malloc.
+void add_time(struct text *text) {
+    enum { DAY = 24 * 60 * 60 };
+    struct timespec now = {0};
+    clock_gettime(CLOCK_REALTIME, &now);
+    size_t seconds = now.tv_sec > 0 ? (size_t)now.tv_sec : 0;
+    size_t day = seconds / DAY;
+    size_t year = 1970;
+    size_t month = 0;
+    while (day >= days_in_year(year)) {
+        day -= days_in_year(year++);
+    }
+    while (day >= days_in_month(year, month)) {
+        day -= days_in_month(year, month++);
+    }
+    add_part(text, year, 4, '-');
+    add_part(text, month + 1, 2, '-');
+    add_part(text, day + 1, 2, 'T');
+    add_part(text, seconds % DAY / 3600, 2, ':');
+    add_part(text, seconds / 60 % 60, 2, ':');
+    add_part(text, seconds % 60, 2, '.');
+    add_part(text, (size_t)now.tv_nsec / 1000000, 3, 'Z');
+}

@@ -1,0 +1,32 @@
+// What the text and the JSON form of a report have in common.
+#pragma once
+
+#include "report/report.h"
+#include "stack/symbols.h"
+
+// Longer names and excerpts are cut.
+enum { NAME_BYTES = 1024, EXCERPT_BYTES = 512 };
+
+enum role { ROLE_STACK, ROLE_ALLOCATED, ROLE_FREED, ROLE_COUNT };
+
+// One entry of a stack. An address has one for each inlined function, and one more.
+struct entry {
+    enum role role;
+    size_t index;
+    bool shares_address; // with the entry before it, which was therefore inlined
+    struct frame frame;
+    const struct source *source;
+};
+
+struct stack_form {
+    void (*add_entry)(struct text *text, const struct entry *entry);
+    const char *end; // follows a stack that has any entry
+};
+
+// Adds the stacks that are known, and leaves `reserve` bytes free. Where room is short each has a
+// share of it, and loses its outer addresses.
+void add_stacks(struct text *text, const struct report *report, struct stack_form form,
+                size_t reserve);
+
+// The present, in UTC, as RFC 3339 has it.
+void add_time(struct text *text);

@@ -1,0 +1,89 @@
+#include "report/journal.h"
+
+#include "os/pages.h"
+#include "os/task.h"
+#include "report/delivery.h"
+#include "report/workspace.h"
+#include "stack/symbols.h"
+
+enum { REPORT_BYTES = WORKSPACE_BYTES / 2, SYSLOG_HEADER_BYTES = 64 };
+
+// Only the workspace's holder changes these.
+static struct record {
+    const struct bug *bug;
+    struct report report;
+} *records;
+static size_t record_count;
+
+static void write_in_full(const struct report *report) {
+    char buffer[REPORT_BYTES];
+    deliver(report, DETAIL_FULL, buffer, sizeof buffer);
+}
+
+static SLOW_PATH void write_briefly(const struct report *report) {
+    char buffer[SYSLOG_HEADER_BYTES + BRIEF_BYTES];
+    deliver(report, DETAIL_BRIEF, buffer, sizeof buffer);
+}
+
+static uint64_t total_in(const struct report *report) {
+    return max_size(report->count, report->untracked);
+}
+
+static void keep(const struct record *record) {
+    if (records == NULL) {
+        records = pages_map_hidden(round_up(COUNT_OF(bugs) * sizeof *records, page_size));
+    }
+    if (records == NULL) {
+        return;
+    }
+    size_t index = 0;
+    while (index < record_count && records[index].bug != record->bug) {
+        index++;
+    }
+    records[index] = *record;
+    records[index].report.violation.fault = NULL;
+    POKE(record_count, max_size(record_count, index + 1));
+}
+
+struct request {
+    const struct report *report;
+    const struct bug *bug;
+};
+
+static void write_and_keep(void *context) {
+    const struct request *request = context;
+    keep(&(struct record){request->bug, *request->report});
+    write_in_full(request->report);
+    symbols_release();
+}
+
+void journal_write(struct report *report, const struct bug *bug) {
+    struct text sentence = text_in(report->sentence, sizeof report->sentence);
+    add_sentence(&sentence, &report->violation);
+    report->thread = task_thread_id();
+    if (!workspace_run(write_and_keep, &(struct request){report, bug})) {
+        write_briefly(report);
+    }
+}
+
+static void write_counts(void *unused) {
+    (void)unused;
+    for (struct record *record = records; record < records + record_count; record++) {
+        uint64_t total = PEEK(record->bug->count);
+        if (total > total_in(&record->report)) {
+            *(record->bug == UNTRACKED_BUGS ? &record->report.untracked : &record->report.count) = total;
+            write_in_full(&record->report);
+        }
+    }
+    symbols_release();
+}
+
+void journal_flush(void) {
+    if (PEEK(record_count) != 0 && delivery_is_wanted() && !task_is_borrowing()) {
+        workspace_run(write_counts, NULL);
+    }
+}
+
+void journal_forget(void) {
+    record_count = 0;
+}

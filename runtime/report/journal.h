@@ -1,0 +1,15 @@
+// Writes reports, and keeps the latest of each bug, so that its count can be given at exit.
+#pragma once
+
+#include "report/bugs.h"
+#include "report/report.h"
+
+// Both change errno.
+
+// Adds the sentence and the thread to `report`.
+void journal_write(struct report *report, const struct bug *bug);
+// Reports each bug that has happened since its last report.
+void journal_flush(void);
+
+// With only one thread.
+void journal_forget(void);

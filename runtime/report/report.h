@@ -1,0 +1,35 @@
+// What one report says, and its two forms.
+#pragma once
+
+#include "os/text.h"
+#include "report/violation.h"
+
+enum { SENTENCE_BYTES = 384, PROGRAM_NAME_BYTES = 64 };
+
+// Complete in itself, so that it can be written again at exit.
+struct report {
+    struct violation violation; // whose `fault` is NULL in a report that is kept
+    moat_action action;
+    bool recovered; // moat_try returns
+    uint64_t id;
+    uint64_t count;
+    uint64_t untracked; // if the table of bugs is full, how many violations found no place in it
+    size_t thread;
+    char sentence[SENTENCE_BYTES];
+    struct stack stack;
+};
+
+const char *kind_name(enum mistake mistake);
+const char *action_name(moat_action action);
+// NULL for ACCESS_NONE.
+const char *access_name(enum access access);
+
+// What happened, as the first line says it after the kind and the action.
+void add_sentence(struct text *text, const struct violation *violation);
+
+// Each adds a report and its last newline. `text` must have BRIEF_BYTES to spare. A full report
+// needs the workspace and 7 KiB, and leaves out the outer frames that do not fit.
+enum { BRIEF_BYTES = 2304 };
+enum detail { DETAIL_BRIEF, DETAIL_FULL };
+void add_text_report(struct text *text, const struct report *report, enum detail detail);
+void add_json_report(struct text *text, const struct report *report, enum detail detail);
