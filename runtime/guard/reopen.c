@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 static FILE *followed(FILE *stream) {
-    if (stream != NULL) {
+    if (stream != NULL && stream == stderr) {
         int saved_errno = errno;
         outlets_follow(fileno_unlocked(stream));
         errno = saved_errno;

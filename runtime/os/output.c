@@ -21,6 +21,7 @@ static struct {
     int descriptor;
     uint64_t first_file;
     uint64_t latest_file;
+    uint64_t stray_file;
 } outlets[OUTLET_COUNT];
 
 static bool started;
@@ -37,6 +38,7 @@ static uint64_t file_behind(int descriptor) {
 
 static void point(enum outlet outlet, int descriptor) {
     POKE(outlets[outlet].latest_file, 0);
+    POKE(outlets[outlet].stray_file, 0);
     POKE(outlets[outlet].first_file, file_behind(descriptor));
     POKE(outlets[outlet].descriptor, descriptor);
 }
@@ -53,11 +55,32 @@ void outlet_choose(int descriptor) {
     point(OUTLET_CHOSEN, descriptor);
 }
 
+static bool is_meant(enum outlet outlet, uint64_t file) {
+    return file != 0 &&
+           (file == PEEK(outlets[outlet].first_file) || file == PEEK(outlets[outlet].latest_file));
+}
+
+// The file behind `descriptor`, if that is the outlet's. A child of vfork has descriptors of its
+// own, and must leave its parent's outlets alone.
+static uint64_t file_at(enum outlet outlet, int descriptor) {
+    bool is_outlet = descriptor >= 0 && descriptor == PEEK(outlets[outlet].descriptor);
+    return is_outlet && !task_is_borrowing() ? file_behind(descriptor) : 0;
+}
+
+void outlets_prepare(int descriptor) {
+    for (enum outlet outlet = 0; outlet < OUTLET_COUNT; outlet++) {
+        uint64_t file = file_at(outlet, descriptor);
+        if (file != 0 && !is_meant(outlet, file)) {
+            POKE(outlets[outlet].stray_file, file);
+        }
+    }
+}
+
 void outlets_follow(int descriptor) {
     for (enum outlet outlet = 0; outlet < OUTLET_COUNT; outlet++) {
-        if (descriptor >= 0 && descriptor == PEEK(outlets[outlet].descriptor) &&
-            !task_is_borrowing()) {
-            POKE(outlets[outlet].latest_file, file_behind(descriptor));
+        uint64_t file = file_at(outlet, descriptor);
+        if (file != 0 && file != PEEK(outlets[outlet].stray_file)) {
+            POKE(outlets[outlet].latest_file, file);
         }
     }
 }
@@ -65,10 +88,8 @@ void outlets_follow(int descriptor) {
 int outlet_write(enum outlet outlet, const char *bytes, size_t length) {
     outlets_start();
     int descriptor = PEEK(outlets[outlet].descriptor);
-    uint64_t file = file_behind(descriptor);
-    bool is_meant = file != 0 && (file == PEEK(outlets[outlet].first_file) ||
-                                  file == PEEK(outlets[outlet].latest_file));
-    return is_meant ? output_write(descriptor, bytes, length) : EBADF;
+    return is_meant(outlet, file_behind(descriptor)) ? output_write(descriptor, bytes, length)
+                                                     : EBADF;
 }
 
 static bool may_block(int descriptor) {

@@ -9,12 +9,15 @@
 
 enum outlet { OUTLET_STDERR, OUTLET_CHOSEN, OUTLET_COUNT };
 
-// These three keep errno.
+// These four keep errno.
 
 // Notes which file standard error is, unless that is done.
 void outlets_start(void);
 // Points the chosen outlet at the file that `descriptor` is now. -1 is none.
 void outlet_choose(int descriptor);
+// The program is about to redirect `descriptor`. If that is now a file that came by accident, it
+// stays one when the program puts it back.
+void outlets_prepare(int descriptor);
 // The program has redirected `descriptor` with dup2 or the like.
 void outlets_follow(int descriptor);
 

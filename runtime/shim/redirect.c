@@ -7,25 +7,34 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// In a static program, these two have replaced glibc's and there is no next one.
-
-static int duplicate_with_flags(int from, int to, int flags) {
+// In a static program, these have replaced glibc's and there is no next one.
+static int call_dup3(int from, int to, int flags) {
     __auto_type next = NEXT(dup3);
-    int result = next != NULL ? next(from, to, flags) : (int)syscall(SYS_dup3, from, to, flags);
+    return next != NULL ? next(from, to, flags) : (int)syscall(SYS_dup3, from, to, flags);
+}
+
+static int call_dup2(int from, int to) {
+    __auto_type next = NEXT(dup2);
+    if (next != NULL) {
+        return next(from, to);
+    }
+    if (from != to) {
+        return call_dup3(from, to, 0);
+    }
+    return syscall(SYS_fcntl, from, F_GETFD) < 0 ? -1 : to;
+}
+
+static int duplicate(int from, int to) {
+    outlets_prepare(from != to ? to : -1); // a daemon's log may have landed on 2 already
+    int result = call_dup2(from, to);
     outlets_follow(result);
     return result;
 }
 
-static int duplicate(int from, int to) {
-    __auto_type next = NEXT(dup2);
-    if (next == NULL && from != to) {
-        return duplicate_with_flags(from, to, 0);
-    }
-    if (next == NULL) {
-        return syscall(SYS_fcntl, from, F_GETFD) < 0 ? -1 : to;
-    }
-    int result = next(from, to);
-    outlets_follow(from != to ? result : -1);
+static int duplicate_with_flags(int from, int to, int flags) {
+    outlets_prepare(to);
+    int result = call_dup3(from, to, flags);
+    outlets_follow(result);
     return result;
 }
 
