@@ -1,5 +1,7 @@
 #include "os/lock.h"
 
+#include "os/recovery.h"
+
 #include <errno.h>
 #include <linux/futex.h>
 #include <sys/single_threaded.h>
@@ -10,6 +12,9 @@ enum { UNLOCKED, LOCKED, LOCKED_WITH_SLEEPERS };
 
 // Locks are held for about a microsecond; sleeping and waking take several.
 enum { SPINS_BEFORE_SLEEP = 200 };
+
+// More than any code needs while it holds a lock, in steps that cannot skip a guard page.
+enum { LOCKED_STACK_BYTES = 6 * 1024, PROBE_STEP = 2 * 1024 };
 
 static THREAD_LOCAL bool holding_all;
 static THREAD_LOCAL volatile unsigned held_count;
@@ -55,9 +60,20 @@ static SLOW_PATH void wait_for(struct lock *lock) {
     }
 }
 
+// If the stack is about to overflow, it does so here, where moat_try can still recover.
+static SLOW_PATH void probe_stack(void) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    for (size_t depth = PROBE_STEP; depth <= LOCKED_STACK_BYTES; depth += PROBE_STEP) {
+        (void)*(const volatile char *)(here - depth);
+    }
+}
+
 void lock_acquire(struct lock *lock) {
     if (holding_all) {
         return;
+    }
+    if (UNLIKELY(recovery_innermost != NULL) && held_count == 0) {
+        probe_stack();
     }
     held_count++;
     if (__libc_single_threaded) {

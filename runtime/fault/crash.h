@@ -1,0 +1,26 @@
+// Turns a fault into a violation, with all that can be learnt about it.
+#pragma once
+
+#include "heap/explain.h"
+
+#include <signal.h>
+
+struct crash {
+    int signal;
+    const siginfo_t *details;
+    const ucontext_t *context;
+    enum place place; // of the address, if a SIGSEGV has one
+    bool can_be_absorbed;
+    moat_action action; // set by crash_judge
+};
+
+INTERNAL bool crash_dumps_memory;
+
+// Whether si_addr is memory that the instruction could not reach.
+static inline bool crash_has_address(const struct crash *crash) {
+    return (crash->signal == SIGSEGV || crash->signal == SIGBUS) &&
+           crash->details->si_code != SI_KERNEL;
+}
+
+// Takes a struct crash. Needs a few KiB of stack, besides what the report does.
+void crash_judge(void *argument);

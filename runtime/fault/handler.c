@@ -1,0 +1,134 @@
+// Decides where a signal goes: Moat's explanation, the program's handler, moat_try, or the end.
+#include "fault/crash.h"
+#include "fault/disposition.h"
+#include "fault/machine.h"
+#include "fault/signal_stack.h"
+#include "heap/sample.h"
+#include "os/bytes.h"
+#include "os/lock.h"
+#include "os/pages.h"
+#include "os/recovery.h"
+#include "os/signal_mask.h"
+
+#include <errno.h>
+#include <sys/single_threaded.h>
+
+// A leaf function may use the bytes below the stack pointer, and the processor's saved state needs
+// this alignment.
+enum { RED_ZONE_BYTES = 128, FRAME_ALIGNMENT = 64 };
+
+// The instruction whose fault was explained and then given to the program's handler. If that gives
+// up, the same fault comes again.
+static THREAD_LOCAL uintptr_t already_explained;
+
+static bool is_fault(const struct crash *crash) {
+    return crash->signal != SIGABRT && crash->details->si_code > 0;
+}
+
+static bool is_moats_own(enum place place) {
+    return place != PLACE_FOREIGN && place != PLACE_ORDINARY;
+}
+
+// Whether the access can be repeated.
+static bool explain(struct crash *crash) {
+    signal_stack_borrow(crash_judge, crash);
+    return crash->action != MOAT_ABORTED && crash->can_be_absorbed &&
+           sample_absorb(crash->details->si_addr);
+}
+
+static bool is_on(const stack_t *stack, uintptr_t address) {
+    return address - (uintptr_t)stack->ss_sp <= stack->ss_size;
+}
+
+// Copies the kernel's frame from the alternate stack to the one that was interrupted, where a
+// handler without SA_ONSTACK expects it. False if there is no room, which the kernel finds fatal.
+static bool move_to_interrupted_stack(const struct crash *crash, uintptr_t frame,
+                                      uintptr_t *shift) {
+    const stack_t *alternate = &crash->context->uc_stack;
+    uintptr_t interrupted = machine_stack_pointer(crash->context);
+    if (!machine_is_kernel_frame(frame, crash->details, crash->context) ||
+        !is_on(alternate, frame) || is_on(alternate, interrupted)) {
+        return true;
+    }
+    uintptr_t top = (uintptr_t)alternate->ss_sp + alternate->ss_size;
+    *shift = round_down(interrupted - RED_ZONE_BYTES - top, FRAME_ALIGNMENT);
+    uintptr_t copy = frame + *shift;
+    for (size_t offset = 0; offset < top - frame + copy % page_size; offset += page_size) {
+        if (!page_is_readable((void *)(round_down(copy, page_size) + offset))) {
+            return false;
+        }
+    }
+    bytes_copy((void *)copy, (void *)frame, top - frame);
+    machine_move_frame((ucontext_t *)((uintptr_t)crash->context + *shift), *shift);
+    return true;
+}
+
+// By raise or abort, as when a handler gives up. What kill sends may be meant for any thread.
+static bool is_raised(const siginfo_t *details) {
+    return (details->si_code == SI_TKILL ||
+            (details->si_code == SI_USER && __libc_single_threaded)) &&
+           details->si_pid == getpid();
+}
+
+// The signal comes again when the handler has returned, so a core dump shows the program's own
+// registers and the kernel's own details. Merely repeating the access might succeed this time.
+static void die(const struct crash *crash) {
+    signal_mask_change(SIG_BLOCK, UINT64_MAX);
+    disposition_abandon(crash->signal);
+    long thread = syscall(SYS_gettid);
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, crash->signal, crash->details) != 0 &&
+        !is_fault(crash)) {
+        syscall(SYS_tgkill, getpid(), thread, crash->signal);
+    }
+}
+
+static void end(struct crash *crash, bool explains) {
+    uintptr_t instruction = machine_instruction(crash->context);
+    if (explains && (already_explained != instruction || !is_moats_own(crash->place))) {
+        if (lock_is_any_held()) {
+            lock_set_holding_all(true); // there is no way back, and the report must not wait
+        }
+        explain(crash);
+    }
+    already_explained = 0;
+    if (is_fault(crash) || is_raised(crash->details)) {
+        recovery_escape(crash->signal);
+    }
+    die(crash);
+}
+
+static struct delivery dispatch(struct crash *crash, struct disposition program, uintptr_t frame) {
+    bool explains = is_fault(crash) && disposition_has_duty(DUTY_EXPLAIN);
+    if (explains && crash->signal == SIGSEGV && crash_has_address(crash)) {
+        crash->place = explain_place(crash->details->si_addr);
+    }
+    bool is_handled = program.handler != SIG_DFL;
+    bool is_repeat = !is_handled && already_explained == machine_instruction(crash->context);
+    if (is_moats_own(crash->place) && !is_repeat && !lock_is_any_held()) {
+        crash->can_be_absorbed =
+            crash->place == PLACE_SAMPLED && sample_can_absorb(crash->details->si_addr);
+        if (explain(crash)) {
+            return (struct delivery){0};
+        }
+        already_explained = machine_instruction(crash->context);
+    }
+    uintptr_t shift = 0;
+    if (is_handled &&
+        ((program.flags & SA_ONSTACK) || move_to_interrupted_stack(crash, frame, &shift))) {
+        if (program.flags & SA_RESETHAND) {
+            disposition_reset(crash->signal);
+        }
+        return (struct delivery){program.handler, shift};
+    }
+    end(crash, explains);
+    return (struct delivery){0};
+}
+
+struct delivery handler_dispatch(int signal, siginfo_t *details, ucontext_t *context, size_t entry,
+                                 uintptr_t frame) {
+    int saved_errno = errno;
+    struct crash crash = {.signal = signal, .details = details, .context = context};
+    struct delivery delivery = dispatch(&crash, disposition_of_entry(entry), frame);
+    errno = saved_errno;
+    return delivery;
+}

@@ -1,0 +1,37 @@
+// Ways to fault, and to see what Moat makes of them.
+#pragma once
+
+#include <signal.h>
+
+#include "support/probes.h"
+
+// Each can be given to moat_try.
+void read_byte(void *address);
+void write_byte(void *address);
+void call_address(void *address);
+void run_illegal_instruction(void *unused);
+void raise_arithmetic_fault(void *unused);
+void overflow_stack(void *unused);
+
+// An anonymous page, with another of the same kind after it.
+char *mapped_page(int protection);
+// A page of a file that is too short to have it.
+char *page_past_end_of_file(void);
+
+// What a child process wrote to standard error, and how it ended, as wait_for says.
+struct outcome {
+    int status;
+    char errors[16 * 1024];
+};
+
+// Valid until the next call.
+const struct outcome *outcome_of(void (*work)(void *), void *argument);
+
+#define REQUIRE_SAID(outcome, words) require_said(__FILE__, __LINE__, outcome, words, true)
+#define REQUIRE_NOT_SAID(outcome, words) require_said(__FILE__, __LINE__, outcome, words, false)
+void require_said(const char *file, int line, const struct outcome *outcome, const char *words,
+                  bool wanted);
+
+void set_handler(int number, void (*handler)(int, siginfo_t *, void *), int flags);
+bool is_blocked(int number);
+void change_mask(int how, int number);
