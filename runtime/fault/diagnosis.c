@@ -127,7 +127,8 @@ static void diagnose_region(struct diagnosis *diagnosis, uintptr_t address) {
 
 static void diagnose_address(struct diagnosis *diagnosis, uintptr_t address) {
     const ucontext_t *context = diagnosis->crash->context;
-    bool is_jump = address == machine_instruction(context);
+    bool is_jump =
+        address == machine_instruction(context) && machine_access(context) == ACCESS_NONE;
     enum place place = explain_place((void *)address);
     say_access(diagnosis, address, is_jump);
     if (address < NULL_REACH) {
