@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 
 extern void *__libc_stack_end;
-__attribute__((noreturn)) void __chk_fail(void);
 
 enum {
     SMALLEST_PAGE = 4096,
@@ -19,21 +18,13 @@ int fail_cancellably(void) {
     return fail_with(EFAULT);
 }
 
-bool has_end(struct call call, enum use use, const char *string) {
-    size_t room = use == USE_READ ? room_for(string) : heap_room_for(string);
-    if (room == UNLIMITED || (room != 0 && NEXT(strnlen)(string, room) < room)) {
+bool has_end(struct call call, enum use use, const void *string, enum width width) {
+    size_t room = characters_in(use == USE_READ ? room_for(string) : heap_room_for(string), width);
+    if (room == UNLIMITED || (room != 0 && length_up_to(string, room, width) < room)) {
         return true;
     }
-    report_runaway(call, use, string, room + 1);
+    report_runaway(call, use, string, bytes_in(room + 1, width));
     return false;
-}
-
-void fail_fortified(struct call call, enum use use, const void *pointer, size_t bytes,
-                    size_t known) {
-    if (!setting(OPTION_CHECK_LIBC)) {
-        NEXT(__chk_fail)();
-    }
-    report_fortified(call, use, pointer, bytes, known);
 }
 
 // glibc keeps a thread's descriptor at the top of its stack, except for the first thread.

@@ -1,7 +1,7 @@
 // Checks on the arguments of system calls, and of functions that have a way to fail.
 #pragma once
 
-#include "guard/check.h"
+#include "guard/extent.h"
 
 #include <errno.h>
 
@@ -24,20 +24,15 @@ FAST_PATH bool has_room(struct call call, enum use use, const void *pointer, siz
 }
 
 // The same for a string and its terminator.
-bool has_end(struct call call, enum use use, const char *string);
-
-// Reports what glibc's _chk form would abort. With check_libc=off, it aborts as glibc does.
-void fail_fortified(struct call call, enum use use, const void *pointer, size_t bytes,
-                    size_t known);
+bool has_end(struct call call, enum use use, const void *string, enum width width);
 
 // The limit that a _chk form goes on with. Both numbers count elements of `size` bytes.
-FAST_PATH size_t known_count(struct call call, const void *pointer, size_t limit, size_t known,
+FAST_PATH size_t known_count(struct call call, void *pointer, size_t limit, size_t known,
                              size_t size) {
     if (LIKELY(limit <= known)) {
         return limit;
     }
-    fail_fortified(call, USE_RECEIVE, pointer, min_size(limit, SIZE_MAX / size) * size,
-                   known * size);
+    refuse_fortified(pointer, min_size(limit, SIZE_MAX / size) * size, known * size, NARROW, call);
     return known;
 }
 

@@ -13,7 +13,7 @@ static ssize_t deliver_character(struct call call, char *to, size_t known, const
         return length;
     }
     if ((size_t)length > known) {
-        fail_fortified(call, USE_WRITE, to, (size_t)length, known);
+        refuse_fortified(to, (size_t)length, known, NARROW, call);
     } else {
         report_overreach(call, USE_WRITE, to, (size_t)length);
     }
@@ -33,12 +33,13 @@ FAST_PATH size_t checked_wcrtomb(char *to, wchar_t character, mbstate_t *state, 
     return (size_t)deliver_character(CALL("wcrtomb"), to, known, made, length);
 }
 
-FAST_PATH int checked_wctomb(char *to, wchar_t character, size_t known) {
-    if (any_character_fits(to, known)) {
+FAST_PATH int checked_wctomb(char *to, wchar_t character) {
+    if (any_character_fits(to, UNLIMITED)) {
         return NEXT(wctomb)(to, character);
     }
     char made[MB_LEN_MAX];
-    return (int)deliver_character(CALL("wctomb"), to, known, made, NEXT(wctomb)(made, character));
+    return (int)deliver_character(CALL("wctomb"), to, UNLIMITED, made,
+                                  NEXT(wctomb)(made, character));
 }
 
 GUARDED(size_t, wcrtomb, char *to, wchar_t character, mbstate_t *state) {
@@ -50,10 +51,18 @@ GUARDED(size_t, __wcrtomb_chk, char *to, wchar_t character, mbstate_t *state, si
 }
 
 GUARDED(int, wctomb, char *to, wchar_t character) {
-    return checked_wctomb(to, character, UNLIMITED);
+    return checked_wctomb(to, character);
 }
 
 GUARDED(int, __wctomb_chk, char *to, wchar_t character, size_t known) {
-    (void)KNOWN_BYTES("wctomb", to, MB_CUR_MAX, known);
-    return checked_wctomb(to, character, known);
+    size_t longest = MB_CUR_MAX;
+    if (LIKELY(longest <= known)) {
+        return checked_wctomb(to, character);
+    }
+    refuse_fortified(to, longest, known, NARROW, CALL("wctomb"));
+    char made[MB_LEN_MAX];
+    int length = NEXT(wctomb)(made, character);
+    size_t room = min_size(room_for(to), known);
+    return length < 0 || deliver_if_room(to, room, made, (size_t)length) ? length
+                                                                         : fail_with(EFAULT);
 }

@@ -61,7 +61,7 @@ GUARDED(char *, getwd, char *to) {
 GUARDED(char *, __getwd_chk, char *to, size_t known) {
     char *result = checked_getcwd(CALL("getwd"), to, known);
     if (result == NULL && errno == ERANGE && known <= heap_room_for(to)) {
-        fail_fortified(CALL("getwd"), USE_WRITE, to, known + 1, known);
+        refuse_fortified(to, known + 1, known, NARROW, CALL("getwd"));
     }
     return result;
 }
@@ -89,7 +89,7 @@ static SLOW_PATH ssize_t cut_readlink(struct call call, int directory, const cha
 
 #define CHECKED_READLINK(name, directory, ...)             \
     size_t room = heap_room_for(to);                       \
-    if (!has_end(CALL(#name), USE_SEND, link)) {           \
+    if (!has_end(CALL(#name), USE_SEND, link, NARROW)) {   \
         return fail_with(EFAULT);                          \
     }                                                      \
     return LIKELY(limit <= room) ? NEXT(name)(__VA_ARGS__) \
@@ -129,7 +129,7 @@ static SLOW_PATH char *cut_realpath(struct call call, const char *name, char *to
 
 FAST_PATH char *checked_realpath(const char *name, char *to, size_t known) {
     size_t room = min_size(heap_room_for(to), known);
-    if (!has_end(CALL("realpath"), USE_SEND, name)) {
+    if (!has_end(CALL("realpath"), USE_SEND, name, NARROW)) {
         errno = EFAULT;
         return NULL;
     }

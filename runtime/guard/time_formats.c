@@ -2,13 +2,12 @@
 #include "guard/arguments.h"
 
 #include <locale.h>
-#include <string.h>
 #include <time.h>
 #include <wchar.h>
 
 struct request {
     struct call call;
-    size_t unit; // bytes in a character
+    enum width width;
     const void *format;
     const struct tm *time;
     locale_t locale; // or 0 for the thread's
@@ -16,7 +15,7 @@ struct request {
 
 static size_t format_into(const struct request *request, void *to, size_t limit) {
     const void *format = request->format;
-    if (request->unit == 1) {
+    if (request->width == NARROW) {
         return request->locale ? NEXT(strftime_l)(to, limit, format, request->time, request->locale)
                                : NEXT(strftime)(to, limit, format, request->time);
     }
@@ -24,47 +23,35 @@ static size_t format_into(const struct request *request, void *to, size_t limit)
                            : NEXT(wcsftime)(to, limit, format, request->time);
 }
 
-static bool format_has_end(struct call call, const void *format, size_t unit) {
-    size_t room = room_for(format);
-    if (unit == 1 || room == UNLIMITED) {
-        return has_end(call, USE_READ, format);
-    }
-    if (room >= unit && NEXT(wcsnlen)(format, room / unit) < room / unit) {
-        return true;
-    }
-    report_runaway(call, USE_READ, format, round_down(room, unit) + unit);
-    return false;
-}
-
-static size_t leave_empty(void *to, size_t limit, size_t unit) {
-    if (to != NULL && limit != 0 && heap_room_for(to) >= unit) {
-        memset(to, 0, unit);
+static size_t leave_empty(void *to, size_t limit, enum width width) {
+    if (to != NULL && limit != 0 && heap_room_for(to) >= width) {
+        end_string_at(to, 0, width);
     }
     return 0;
 }
 
 static SLOW_PATH size_t format_cut(const struct request *request, void *to, size_t limit) {
-    size_t unit = request->unit;
-    size_t fitting = heap_room_for(to) / unit;
+    enum width width = request->width;
+    size_t fitting = heap_room_for(to) / width;
     size_t length = format_into(request, NULL, SIZE_MAX); // glibc counts, given no buffer
     if (length < fitting) {
         return format_into(request, to, fitting);
     }
-    report_overreach(request->call, USE_WRITE, to, min_size(length + 1, limit) * unit);
+    report_overreach(request->call, USE_WRITE, to, min_size(length + 1, limit) * width);
     if (fitting == 0) {
         errno = EFAULT;
     }
-    return leave_empty(to, limit, unit);
+    return leave_empty(to, limit, width);
 }
 
-#define CHECKED_FORMAT(name, locale, ...)                                 \
-    if (limit != 0 && !format_has_end(CALL(#name), format, sizeof *to)) { \
-        return leave_empty(to, limit, sizeof *to);                        \
-    }                                                                     \
-    size_t room = heap_room_for(to);                                      \
-    if (LIKELY(room == UNLIMITED || limit <= room / sizeof *to)) {        \
-        return NEXT(name)(__VA_ARGS__);                                   \
-    }                                                                     \
+#define CHECKED_FORMAT(name, locale, ...)                                    \
+    if (limit != 0 && !has_end(CALL(#name), USE_READ, format, sizeof *to)) { \
+        return leave_empty(to, limit, sizeof *to);                           \
+    }                                                                        \
+    size_t room = heap_room_for(to);                                         \
+    if (LIKELY(room == UNLIMITED || limit <= room / sizeof *to)) {           \
+        return NEXT(name)(__VA_ARGS__);                                      \
+    }                                                                        \
     return format_cut(&(struct request){CALL(#name), sizeof *to, format, time, locale}, to, limit)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `character` is a type

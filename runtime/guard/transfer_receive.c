@@ -5,6 +5,7 @@
 
 #include <netinet/in.h>
 #include <string.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 struct outcome {
@@ -128,8 +129,11 @@ static bool would_take_more(const struct transfer *transfer, enum source source,
     if (source == SOURCE_FILE) {
         return descriptor_has_byte_at(descriptor, offset_after(transfer, cut.bytes));
     }
-    if (source == SOURCE_EVENTS && cut.bytes == sizeof(uint64_t)) {
-        return false; // eventfd and timerfd give one counter, whatever the length
+    // eventfd and timerfd give one counter whatever the length, and the others only whole records.
+    size_t record = min_size(cut.bytes, sizeof(struct signalfd_siginfo));
+    if (source == SOURCE_EVENTS &&
+        (record == sizeof(uint64_t) || cut.part->iov_len - cut.room < record)) {
+        return false;
     }
     if (source == SOURCE_DEVICE && cut.room != 0 &&
         ((const char *)cut.part->iov_base)[cut.room - 1] == '\n' &&

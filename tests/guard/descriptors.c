@@ -50,6 +50,7 @@ SCENARIO(exact_fits_are_silent) {
     REQUIRE_EQUAL(read(eventfd(5, EFD_SEMAPHORE), block_of(8), LIMIT), 8);
     REQUIRE_ERROR(read(eventfd(0, EFD_NONBLOCK), block_of(4), LIMIT), EAGAIN);
     REQUIRE_EQUAL(read(pending_signals(1), block_of(128), 1024), 128);
+    REQUIRE_EQUAL(read(pending_signals(2), block_of(128), 255), 128);
     REQUIRE_EQUAL(read(one_file_event(), block_of(16), LIMIT), 16);
     REQUIRE_ERROR(read(opened(".", O_RDONLY), block_of(ROOM), LIMIT), EISDIR);
     REQUIRE_ERROR(pread(pipe_channel(0).in, block_of(ROOM), LIMIT, 0), ESPIPE);
