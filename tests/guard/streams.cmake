@@ -1,0 +1,8 @@
+scenario_tests(printing.c WITH stream_fixtures.c WAYS reference default)
+scenario_tests(print_names.c WITH stream_fixtures.c WAYS reference default)
+scenario_tests(print_fuzz.c WITH stream_fixtures.c WAYS default)
+scenario_tests(scanning.c WITH stream_fixtures.c WAYS reference default)
+scenario_tests(scan_fuzz.c WITH stream_fixtures.c WAYS default)
+scenario_tests(stream_reading.c WITH stream_fixtures.c WAYS reference default)
+scenario_tests(stream_writing.c WITH stream_fixtures.c WAYS reference default)
+scenario_tests(stream_locks.c WITH stream_fixtures.c WAYS reference default)
