@@ -9,7 +9,6 @@ struct crash {
     int signal;
     const siginfo_t *details;
     const ucontext_t *context;
-    enum place place; // of the address, if a SIGSEGV has one
     bool can_be_absorbed;
     moat_action action; // set by crash_judge
 };

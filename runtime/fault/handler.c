@@ -1,6 +1,7 @@
 // Decides where a signal goes: Moat's explanation, the program's handler, moat_try, or the end.
 #include "fault/crash.h"
 #include "fault/disposition.h"
+#include "fault/handover.h"
 #include "fault/machine.h"
 #include "fault/signal_stack.h"
 #include "heap/sample.h"
@@ -17,23 +18,20 @@
 // this alignment.
 enum { RED_ZONE_BYTES = 128, FRAME_ALIGNMENT = 64 };
 
-// The instruction whose fault was explained and then given to the program's handler. If that gives
-// up, the same fault comes again.
+// The fault that was explained and then given to the program's handler. If that gives up, the same
+// fault comes again.
 static THREAD_LOCAL uintptr_t already_explained;
+
+static uintptr_t digest_of(const struct crash *crash) {
+    return ~(machine_instruction(crash->context) ^ (uintptr_t)crash->details->si_addr);
+}
 
 static bool is_fault(const struct crash *crash) {
     return crash->signal != SIGABRT && crash->details->si_code > 0;
 }
 
-static bool is_moats_own(enum place place) {
-    return place != PLACE_FOREIGN && place != PLACE_ORDINARY;
-}
-
-// Whether the access can be repeated.
-static bool explain(struct crash *crash) {
+static void explain(struct crash *crash) {
     signal_stack_borrow(crash_judge, crash);
-    return crash->action != MOAT_ABORTED && crash->can_be_absorbed &&
-           sample_absorb(crash->details->si_addr);
 }
 
 static bool is_on(const stack_t *stack, uintptr_t address) {
@@ -82,46 +80,68 @@ static void die(const struct crash *crash) {
     }
 }
 
-static void end(struct crash *crash, bool explains) {
-    uintptr_t instruction = machine_instruction(crash->context);
-    if (explains && (already_explained != instruction || !is_moats_own(crash->place))) {
+static void explain_at_the_end(struct crash *crash) {
+    if (disposition_has_duty(DUTY_EXPLAIN) && already_explained != digest_of(crash)) {
         if (lock_is_any_held()) {
             lock_set_holding_all(true); // there is no way back, and the report must not wait
         }
         explain(crash);
     }
     already_explained = 0;
-    if (is_fault(crash) || is_raised(crash->details)) {
+}
+
+static SLOW_PATH void end(struct crash *crash) {
+    if (is_fault(crash)) {
+        explain_at_the_end(crash);
+        recovery_escape(crash->signal);
+    } else if (is_raised(crash->details)) {
+        struct crash fault;
+        siginfo_t details;
+        if (handover_recall(crash, &fault, &details)) {
+            explain_at_the_end(&fault);
+        }
         recovery_escape(crash->signal);
     }
     die(crash);
 }
 
-static struct delivery dispatch(struct crash *crash, struct disposition program, uintptr_t frame) {
-    bool explains = is_fault(crash) && disposition_has_duty(DUTY_EXPLAIN);
-    if (explains && crash->signal == SIGSEGV && crash_has_address(crash)) {
-        crash->place = explain_place(crash->details->si_addr);
+// Explains a fault on a page that Moat has protected. Returns whether the program may go on.
+static bool take_own_fault(struct crash *crash) {
+    const void *address = crash->details->si_addr;
+    if (crash->signal != SIGSEGV || !crash_has_address(crash) ||
+        !disposition_has_duty(DUTY_EXPLAIN) || lock_is_any_held()) {
+        return false;
     }
+    enum place place = explain_place(address);
+    if (place == PLACE_FOREIGN || place == PLACE_ORDINARY) {
+        return false;
+    }
+    crash->can_be_absorbed = place == PLACE_SAMPLED && sample_can_absorb(address);
+    explain(crash);
+    bool goes_on = crash->action != MOAT_ABORTED && crash->can_be_absorbed && sample_absorb(address);
+    already_explained = goes_on ? 0 : digest_of(crash);
+    return goes_on;
+}
+
+static struct delivery dispatch(struct crash *crash, struct disposition program, uintptr_t frame) {
     bool is_handled = program.handler != SIG_DFL;
-    bool is_repeat = !is_handled && already_explained == machine_instruction(crash->context);
-    if (is_moats_own(crash->place) && !is_repeat && !lock_is_any_held()) {
-        crash->can_be_absorbed =
-            crash->place == PLACE_SAMPLED && sample_can_absorb(crash->details->si_addr);
-        if (explain(crash)) {
-            return (struct delivery){0};
-        }
-        already_explained = machine_instruction(crash->context);
+    if (is_fault(crash) && (is_handled || already_explained != digest_of(crash)) &&
+        take_own_fault(crash)) {
+        return (struct delivery){0};
     }
     uintptr_t shift = 0;
-    if (is_handled &&
-        ((program.flags & SA_ONSTACK) || move_to_interrupted_stack(crash, frame, &shift))) {
-        if (program.flags & SA_RESETHAND) {
-            disposition_reset(crash->signal);
-        }
-        return (struct delivery){program.handler, shift};
+    if (!is_handled ||
+        (!(program.flags & SA_ONSTACK) && !move_to_interrupted_stack(crash, frame, &shift))) {
+        end(crash);
+        return (struct delivery){0};
     }
-    end(crash, explains);
-    return (struct delivery){0};
+    if (program.flags & SA_RESETHAND) {
+        disposition_reset(crash->signal);
+    }
+    if (is_fault(crash)) {
+        handover_note(crash, shift);
+    }
+    return (struct delivery){program.handler, shift};
 }
 
 struct delivery handler_dispatch(int signal, siginfo_t *details, ucontext_t *context, size_t entry,

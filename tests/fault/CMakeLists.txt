@@ -9,3 +9,17 @@ scenario_tests(dispositions.c WAYS reference default static LIBRARIES fault_cras
 scenario_tests(recovery.c WAYS default static LIBRARIES fault_crashes)
 scenario_tests(exceptions.cpp WAYS reference default static LIBRARIES fault_crashes)
 target_compile_options(fault_exceptions_objects PRIVATE -fnon-call-exceptions)
+
+set(runtime ${PROJECT_SOURCE_DIR}/runtime)
+add_executable(fault_parsers parsers.c
+    ${runtime}/fault/memory.c ${runtime}/fault/operands.c ${runtime}/os/pages.c ${runtime}/os/random.c)
+target_include_directories(fault_parsers PRIVATE ${runtime} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(fault_parsers PRIVATE PkgConfig::cmocka)
+add_test(NAME fault.parsers COMMAND fault_parsers)
+set_tests_properties(fault.parsers PROPERTIES LABELS fault)
+
+foreach(name java node python rust)
+    add_test(NAME fault.runtimes.${name}
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/runtimes.sh $<TARGET_FILE:moat> ${name})
+    set_tests_properties(fault.runtimes.${name} PROPERTIES LABELS fault TIMEOUT 300)
+endforeach()

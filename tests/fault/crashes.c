@@ -70,7 +70,7 @@ const struct outcome *outcome_of(void (*work)(void *), void *argument) {
         if (on_moat()) {
             char option[32];
             snprintf(option, sizeof option, "report=fd:%d", ends[1]);
-            moat_set(NULL, "report=stderr"); //TEMP
+            set_options(option);
         }
         work(argument);
         _exit(0);

@@ -156,6 +156,25 @@ MOAT_SCENARIO(poison_that_is_not_the_address_is_not_blamed) {
     REQUIRE_NOT_SAID(outcome, "poisoned");
 }
 
+static void raise_again(int number, siginfo_t *details, void *context) {
+    (void)details, (void)context;
+    fputs("the program's handler\n", stderr);
+    raise(number);
+}
+
+static void fault_under_a_handler(void *flags) {
+    set_handler(SIGSEGV, raise_again, (int)SA_RESETHAND | *(int *)flags);
+    write_byte((void *)8);
+}
+
+MOAT_SCENARIO(a_fault_that_the_programs_handler_raises_again) {
+    const int flags[] = {0, SA_NODEFER, SA_ONSTACK, SA_ONSTACK | SA_NODEFER};
+    for (size_t index = 0; index < COUNT_OF(flags); index++) {
+        REQUIRE_CRASH(fault_under_a_handler, &flags[index], SIGSEGV,
+                      "the program's handler\nmoat: null-pointer", "write to 0x8");
+    }
+}
+
 // The signal that finally ends the child, as a debugger or a core dump sees it.
 static siginfo_t last_signal_of(void (*work)(void *), void *argument) {
     pid_t child = fork();
