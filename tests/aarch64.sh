@@ -39,8 +39,8 @@ for protection in none standard; do
         "${compile[@]}" "-mbranch-protection=$protection" -funwind-tables "$layer" \
             tests/stack/{"$program",frames,start}.c \
             tests/support/{allocator,blocks,memory_use,require,scenario,tasks}.c -o "$out/$program"
-        # The emulator has no vDSO.
-        sed -n '/vdso/d; s/^SCENARIO(\(.*\)) {/\1/p' "tests/stack/$program.c" | while read -r scenario; do
+        # The emulator has no vDSO, and no way to step.
+        sed -n '/vdso\|every_instruction/d; s/^SCENARIO(\(.*\)) {/\1/p' "tests/stack/$program.c" | while read -r scenario; do
             echo "aarch64: $program.$scenario, protection $protection"
             tests/support/run.sh glibc none none qemu-aarch64 -cpu max,pauth-impdef=on \
                 -L /usr/aarch64-linux-gnu "$out/$program" "$scenario"

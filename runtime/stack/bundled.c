@@ -49,7 +49,7 @@ int bundled_dl_iterate_phdr(int (*visit)(struct dl_phdr_info *, size_t, void *),
 }
 
 static void *map_listed(size_t bytes, int descriptor, off_t offset) {
-    if (mapping_count == MOST_MAPPINGS) {
+    if (bytes == 0 || mapping_count == MOST_MAPPINGS) {
         errno = ENOMEM;
         return MAP_FAILED;
     }

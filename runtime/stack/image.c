@@ -102,6 +102,21 @@ static bool is_same_image(const void *record, const void *wanted) {
            strcmp(loaded->name, key->name) == 0;
 }
 
+static record_id create(const struct loaded_image *loaded, const struct link_map *map) {
+    size_t name_bytes = strlen(map->l_name) + 1;
+    record_id id = record_create(sizeof *loaded + name_bytes, RECORD_MEMORY);
+    if (id != 0) {
+        struct loaded_image *fresh = record_at(id);
+        *fresh = *loaded;
+        memcpy(fresh->name, map->l_name, name_bytes);
+        fresh->is_permanent = is_permanent(map);
+        if (fresh->unwind_index == 0 && map == program_map()) {
+            find_unwind_entries(fresh);
+        }
+    }
+    return id;
+}
+
 SLOW_PATH static struct loaded_image *intern(const struct dl_find_object *found) {
     const struct link_map *map = found->dlfo_link_map;
     struct loaded_image loaded = {
@@ -114,20 +129,12 @@ SLOW_PATH static struct loaded_image *intern(const struct dl_find_object *found)
     find_build_id(&loaded);
     struct key key = {&loaded, map->l_name};
     uint64_t hash = hash_with(loaded.start, unaligned_word(loaded.image.build_id));
-    size_t length = 0;
-    for (; key.name[length] != '\0'; length++) {
-        hash = hash_with(hash, (uint8_t)key.name[length]);
+    for (const char *letter = key.name; *letter != '\0'; letter++) {
+        hash = hash_with(hash, (uint8_t)*letter);
     }
     record_id id = table_intern(&images, hash, is_same_image, &key, 0);
-    if (id == 0 && (id = record_create(sizeof loaded + length + 1, RECORD_MEMORY)) != 0) {
-        struct loaded_image *fresh = record_at(id);
-        *fresh = loaded;
-        fresh->is_permanent = is_permanent(map);
-        if (loaded.unwind_index == 0 && map == program_map()) {
-            find_unwind_entries(fresh);
-        }
-        memcpy(fresh->name, key.name, length);
-        id = table_intern(&images, hash, is_same_image, &key, id);
+    if (id == 0) {
+        id = table_intern(&images, hash, is_same_image, &key, create(&loaded, map));
     }
     return id == 0 ? NULL : record_at(id);
 }

@@ -24,7 +24,7 @@ static char next_byte(struct input *input) {
         input->next = 0;
         input->end = syscall(SYS_read, input->descriptor, input->bytes, sizeof input->bytes);
     }
-    return input->next < input->end ? input->bytes[input->next++] : (char)'\0';
+    return (char)(input->next < input->end ? input->bytes[input->next++] : '\0');
 }
 
 static uintptr_t next_address(struct input *input) {

@@ -3,6 +3,8 @@
 
 #include <setjmp.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -98,6 +100,43 @@ SCENARIO(a_fault_in_the_vdso) {
     require_callers_after(2, 4);
 }
 
+#if defined(__x86_64__)
+static size_t steps;
+
+static void check_step(int signal, siginfo_t *details, void *context) {
+    (void)signal;
+    (void)details;
+    stack_capture_interrupted(&stack, context);
+    require_callers_after(0, STACK_DEPTH);
+    steps++;
+}
+
+// The processor raises SIGTRAP after each instruction while its trap flag is set.
+#define FLIP_TRAP_FLAG() __asm__ volatile("pushfq; xorq $0x100, (%%rsp); popfq" ::: "cc", "memory")
+
+APART static void do_some_work(void) {
+    char text[64];
+    opaque_pointer(__builtin_alloca(opaque_size(10)));
+    snprintf(text, sizeof text, "%s %f", "pi is", strtod("3.14", NULL));
+}
+
+// With a frame pointer, so that pushing the flags does not mislead the tables.
+AFTER_CAPTURE(step_through_work, opaque_pointer(__builtin_frame_address(0)); FLIP_TRAP_FLAG();
+              do_some_work(); FLIP_TRAP_FLAG())
+#endif
+
+SCENARIO(every_instruction_of_some_calls_to_libc) {
+#if defined(__x86_64__)
+    struct sigaction action = {.sa_sigaction = check_step, .sa_flags = SA_SIGINFO};
+    REQUIRE(sigaction(SIGTRAP, &action, NULL) == 0);
+    do_some_work(); // binds its calls
+    step_through_work();
+    REQUIRE_AT_LEAST(steps, 1000);
+#else
+    skip_because("only on x86-64 can a program step through itself");
+#endif
+}
+
 static void recurse(void) {
     opaque_pointer((char[200]){0});
     target();
@@ -128,4 +167,17 @@ SCENARIO(frame_pointers_lead_through_code_without_tables) {
     call_tableless();
     require_callers_after(2, 2);
     REQUIRE(stack.frames[1].image == NULL);
+}
+
+// The archive has all of Moat's code in this section.
+__attribute__((section("moat_code"))) APART static void be_moat(void) {
+    capture();
+    KEEP_FRAME();
+}
+
+AFTER_CAPTURE(call_moat, be_moat())
+
+SCENARIO(frames_of_the_archive_are_left_out) {
+    call_moat();
+    require_callers_after(1, 1);
 }

@@ -59,6 +59,22 @@ static void require_after_closing(const char *path, const char *wanted) {
     require_description(wanted);
 }
 
+static __typeof__(stack_capture) *capture_in_library;
+
+static void compare_with_library(void) {
+    struct stack whole;
+    struct stack shown;
+    stack_capture(&whole, opaque_pointer(__builtin_return_address(0)));
+    capture_in_library(&shown, __builtin_return_address(0));
+    REQUIRE_EQUAL(shown.depth, whole.depth - 1); // the first frame always stays
+    REQUIRE_EQUAL(shown.frames[1].offset, whole.frames[2].offset);
+}
+
+SCENARIO(frames_of_the_library_that_captures_are_left_out) {
+    capture_in_library = FIND_FUNCTION(dlopen(PLUGIN("layer"), RTLD_NOW), stack_capture);
+    open_and_call(PLUGIN("layer"), compare_with_library);
+}
+
 SCENARIO(every_form_of_debug_information_names_a_closed_library) {
     require_after_closing(PLUGIN("dwarf4"), WITH_LINES);
     require_after_closing(PLUGIN("dwarf5"), WITH_LINES);
