@@ -2,8 +2,11 @@
 //
 //   tag (bits 0-7)   detail (8-15)   payload (16-63)
 //   TAG_ARENA + n    size class      the slab's record | the unit's index in the slab
+//   TAG_SLOW_SLAB    the same, for a slab that has notes or is private: free takes the full path
 //   TAG_LARGE        marks           the requested size
+//   TAG_SAMPLED      marks, or 0     the requested size | the block's offset in its run
 //   TAG_LARGE_REST                   units back to the block's first
+//   TAG_FREED        enum freed      with FREED_LARGE, struct remains
 //
 // Anyone may read at any time; writers hold the window's lock. An entry is one word, so a reader
 // never sees a mix of two. The table grows by being copied, and old copies stay mapped.
@@ -19,8 +22,12 @@ enum tag {
     TAG_FREED,
     TAG_LARGE,
     TAG_LARGE_REST,
+    TAG_SAMPLED,
+    TAG_SLOW_SLAB,
     TAG_ARENA,
 };
+
+enum freed { FREED_UNKNOWN, FREED_LARGE, FREED_UNMAPPED, FREED_WITH_HEAP };
 
 struct address_map {
     uintptr_t base;
@@ -45,6 +52,10 @@ FAST_PATH size_t entry_detail(map_entry entry) {
 
 FAST_PATH size_t entry_payload(map_entry entry) {
     return entry >> 16;
+}
+
+FAST_PATH bool is_slab(map_entry entry) {
+    return entry_tag(entry) >= TAG_SLOW_SLAB;
 }
 
 FAST_PATH size_t unit_of(const void *address) {

@@ -62,7 +62,7 @@ struct run alone_take(size_t length, size_t alignment, bool growing) {
 // For a run that is unmapped. One inaccessible unit lets a second free be named for what it is.
 static void retire(struct run run, size_t lane) {
     if (pages_reserve_at(unit_address(run.first), UNIT)) {
-        address_map_set(run.first, 1, TAG_FREED, 0);
+        address_map_set(run.first, 1, entry_make(TAG_FREED, FREED_UNMAPPED, 0), 0);
     }
     run.state = RUN_VACANT;
     quarantine_add(lane, run);
@@ -137,6 +137,13 @@ void alone_give(struct run run, size_t length, size_t lane) {
     if (unmapped) {
         retire(run, lane);
     }
+}
+
+void alone_retire(struct run run, size_t length) {
+    reserve_note_freed(mapped_part(run, 0, length));
+    count--;
+    address_map_set(run.first, length, entry_make(TAG_FREED, FREED_UNMAPPED, 0), 0);
+    pages_obliterate(unit_address(run.first), length * UNIT);
 }
 
 size_t alone_count(void) {

@@ -24,4 +24,7 @@ struct run alone_resize(struct run run, size_t length, size_t new_length, size_t
 // Drops the lock while it works.
 void alone_give(struct run run, size_t length, size_t lane);
 
+// Leaves the mapping inaccessible, and the run taken.
+void alone_retire(struct run run, size_t length);
+
 size_t alone_count(void);

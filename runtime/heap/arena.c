@@ -1,8 +1,7 @@
 #include "heap/arena.h"
 
 #include "heap/metadata.h"
-#include "heap/settings.h"
-#include "os/lock.h"
+#include "heap/private.h"
 
 enum {
     // A slab is dense, sure to have all its pages used, if its class is already much used, in
@@ -18,23 +17,16 @@ enum {
     FEW_LENT_BYTES = 2 * MIB,   // fewer count as this many, so that a small arena is left alone
 };
 
-struct arena {
-    struct lock lock;
-    size_t units;
-    size_t lent_bytes;   // in live and held slots
-    size_t lent_at_trim; // raised by each slab that it has gained since
-    struct shelf {
-        struct list open;    // slabs with an available slot; the longest waiting is first
-        uint32_t open_count; // may be read without the lock, as a hint
-        uint32_t units;
-    } shelves[CLASS_COUNT];
-};
-
 // Guards the three below. Taken before any arena's lock; those are taken in order of index.
 static struct lock registry_lock;
 static struct arena *arenas[ARENA_COUNT]; // filled from the front, and never freed
 static uint32_t thread_counts[ARENA_COUNT];
 static uint64_t orphans; // a bit for each arena without a thread
+
+static struct arena *arena_at(size_t index) {
+    struct moat_heap *heap = private_heap(index);
+    return heap != NULL ? &heap->arena : arenas[index % ARENA_COUNT];
+}
 
 static void set_thread_count(size_t index, uint32_t count) {
     uint64_t bit = (uint64_t)1 << index;
@@ -118,7 +110,7 @@ static bool adopt_from(size_t index, size_t orphan, size_t class) {
     struct slab *slab = (struct slab *)arenas[orphan]->shelves[class].open.first;
     if (slab != NULL) {
         remove_slab(arenas[orphan], slab);
-        slab_change_owner(slab, TAG_ARENA + index);
+        slab_change_owner(slab, index);
         add_slab(arenas[index], slab);
     }
     lock_release(&arenas[orphan]->lock);
@@ -150,7 +142,7 @@ static enum demand demand_for(const struct arena *arena, size_t class) {
 
 size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
                   uint64_t *placement, size_t *growth) {
-    struct arena *arena = arenas[index];
+    struct arena *arena = arena_at(index);
     struct slab *created = NULL;
     for (;;) {
         lock_acquire(&arena->lock);
@@ -163,8 +155,8 @@ size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
         if (taken != 0) {
             return taken;
         }
-        if (!adopt(index, class)) {
-            created = slab_create(class, TAG_ARENA + index, demand, placement);
+        if (index >= FIRST_PRIVATE || !adopt(index, class)) {
+            created = slab_create(class, index, demand, placement);
             if (created == NULL) {
                 return 0;
             }
@@ -191,15 +183,15 @@ static bool is_sparse(const struct arena *arena, size_t spare_ratio) {
            arena->lent_bytes < arena->lent_at_trim / 2;
 }
 
-// Gives back the leading slots that belong to the arena with `tag`, and returns how many.
-static size_t give_to(size_t tag, const struct slot *slots, size_t count, struct list *emptied) {
-    struct arena *arena = arenas[tag - TAG_ARENA];
+// Gives back the leading slots that belong to one arena, and returns how many.
+static size_t give_to(size_t owner, const struct slot *slots, size_t count, struct list *emptied) {
+    struct arena *arena = arena_at(owner);
     size_t done = 0;
     lock_acquire(&arena->lock);
     while (done < count) {
         // Read under the lock, because adoption changes the owner.
         map_entry entry = entry_at(unit_of(slots[done].start));
-        if (entry_tag(entry) != tag) {
+        if (!is_slab(entry) || entry_owner(entry) != owner) {
             break;
         }
         struct slab *slab = entry_slab(entry);
@@ -217,7 +209,8 @@ static size_t give_to(size_t tag, const struct slot *slots, size_t count, struct
             list_append(emptied, &slab->link);
         }
     }
-    if (UNLIKELY(is_sparse(arena, SPARSE)) && setting(OPTION_TRIM) != TRIM_OFF) {
+    if (UNLIKELY(is_sparse(arena, SPARSE)) &&
+        option_of(settings_of(owner), OPTION_TRIM) != TRIM_OFF) {
         trim(arena);
     }
     lock_release(&arena->lock);
@@ -227,8 +220,9 @@ static size_t give_to(size_t tag, const struct slot *slots, size_t count, struct
 bool arenas_give(const struct slot *slots, size_t count) {
     struct list emptied = {0};
     for (size_t done = 0; done < count;) {
-        size_t tag = entry_tag(entry_at(unit_of(slots[done].start)));
-        done += tag >= TAG_ARENA ? give_to(tag, slots + done, count - done, &emptied) : 1;
+        map_entry entry = entry_at(unit_of(slots[done].start));
+        done +=
+            is_slab(entry) ? give_to(entry_owner(entry), slots + done, count - done, &emptied) : 1;
     }
     bool purged = false;
     for (struct link *link = emptied.first; link != NULL;) {
@@ -253,14 +247,23 @@ bool arenas_trim(bool only_sparse) {
     return purged;
 }
 
+bool arena_trim(size_t index) {
+    struct arena *arena = arena_at(index);
+    lock_acquire(&arena->lock);
+    bool purged = trim(arena);
+    lock_release(&arena->lock);
+    return purged;
+}
+
 bool arena_is_shared(size_t index) {
-    return PEEK(thread_counts[index]) > 1;
+    return index < ARENA_COUNT && PEEK(thread_counts[index]) > 1;
 }
 
 size_t arena_lent_bytes(size_t index) {
-    lock_acquire(&arenas[index]->lock);
-    size_t bytes = arenas[index]->lent_bytes;
-    lock_release(&arenas[index]->lock);
+    struct arena *arena = arena_at(index);
+    lock_acquire(&arena->lock);
+    size_t bytes = arena->lent_bytes;
+    lock_release(&arena->lock);
     return bytes;
 }
 

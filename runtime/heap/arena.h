@@ -2,12 +2,25 @@
 //
 // Each thread has an arena to itself, until there are more threads than arenas. When a thread ends,
 // its arena goes whole to the next new thread; until then, others adopt its slabs as they need
-// them.
+// them. A private heap has an arena of its own, which the calls on all arenas leave out.
 #pragma once
 
 #include "heap/slab.h"
+#include "os/lock.h"
 
 enum { ARENA_COUNT = 64 };
+
+struct arena {
+    struct lock lock;
+    size_t units;
+    size_t lent_bytes;   // in live and held slots
+    size_t lent_at_trim; // raised by each slab that it has gained since
+    struct shelf {
+        struct list open;    // slabs with an available slot; the longest waiting is first
+        uint32_t open_count; // may be read without the lock, as a hint
+        uint32_t units;
+    } shelves[CLASS_COUNT];
+};
 
 // Returns the index of an arena, now counted as having one more thread; ARENA_COUNT on failure.
 size_t arena_join(void);
@@ -25,6 +38,7 @@ bool arenas_give(const struct slot *slots, size_t count);
 // Purges the free pages inside slabs, or only in arenas that are mostly empty.
 // Returns whether there were any.
 bool arenas_trim(bool only_sparse);
+bool arena_trim(size_t index);
 
 // The bytes of live and held slots.
 size_t arena_lent_bytes(size_t index);

@@ -1,7 +1,8 @@
 #include "heap/block.h"
 
-#include "heap/explain.h"
 #include "heap/fast.h"
+#include "heap/note.h"
+#include "heap/private.h"
 #include "heap/purge.h"
 #include "heap/window.h"
 #include "os/pages.h"
@@ -10,12 +11,14 @@
 static THREAD_LOCAL void *last_large_freed;
 
 static void *allocate_large(struct cache *cache, struct request request) {
-    char *start = large_allocate(request);
-    if (UNLIKELY(start != NULL && start == last_large_freed) && PEEK(settings.quarantine)) {
+    size_t lane = cache->arena;
+    char *start = large_allocate(request, lane);
+    if (UNLIKELY(start != NULL && start == last_large_freed) &&
+        PEEK(settings_of(lane)->quarantine)) {
         struct block too_soon = block_at(start);
-        char *other = large_allocate(request);
+        char *other = large_allocate(request, lane);
         if (other != NULL && large_claim(too_soon)) {
-            large_release(too_soon, cache_arena(cache));
+            large_release(too_soon, lane);
         }
         start = other != NULL ? other : start;
     }
@@ -24,19 +27,26 @@ static void *allocate_large(struct cache *cache, struct request request) {
     return start;
 }
 
-static void *allocate(struct cache *cache, struct request request) {
+static void *allocate(struct cache *cache, const struct settings *own, struct request request) {
     size_t class = class_of_aligned(request.size, request.alignment);
     if (class == 0) {
         return allocate_large(cache, request);
     }
-    struct slot slot = cache_pop(cache, class);
-    if (slot.start == NULL) {
-        return NULL;
-    }
-    if (request.zeroed && PEEK(*slot.state) != STATE_HELD_ZEROED) {
+    size_t slot_size = size_classes[class].slot_size;
+    struct slot slot = {0};
+    slot_state state = 0;
+    do {
+        slot = cache_pop(cache, class);
+        if (slot.start == NULL) {
+            return NULL;
+        }
+        state = PEEK(*slot.state);
+    } while (UNLIKELY(state >> WIPING_SHIFT) &&
+             !slot_poison_is_intact(slot.start, slot_size, state));
+    if (request.zeroed && state != STATE_HELD_ZEROED) {
         bytes_fill(slot.start, 0, request.size);
     }
-    return make_live(slot, request.size, size_classes[class].slot_size, request.family);
+    return make_live(own, slot, request.size, slot_size, request.family);
 }
 
 // Returns false if nothing could help a request of this size.
@@ -46,66 +56,54 @@ static bool make_room(struct cache *cache, size_t size) {
     }
     cache_trim(cache);
     lock_acquire(&window_lock);
+    samples_drain(cache->arena);
     purge_address_space();
     lock_release(&window_lock);
     return true;
 }
 
-void *block_allocate(struct cache *cache, struct request request) {
-    request.zeroed |= (setting(OPTION_ZERO) & ZERO_ALLOC) != 0;
-    void *start = allocate(cache, request);
+void *block_allocate(struct cache *cache, struct request request, struct call call) {
+    if (UNLIKELY(is_protected(private_heap(cache->arena)))) {
+        return NULL;
+    }
+    const struct settings *own = settings_of(cache->arena);
+    request.zeroed |= (option_of(own, OPTION_ZERO) & ZERO_ALLOC) != 0;
+    void *start = NULL;
+    if (UNLIKELY(sampler_is_due(cache_sampler(cache), own, request.size))) {
+        start = sample_allocate(request, cache->arena);
+    }
+    bool traced = start != NULL || option_of(own, OPTION_TRACE);
+    if (LIKELY(start == NULL)) {
+        start = allocate(cache, own, request);
+    }
     if (UNLIKELY(start == NULL) && make_room(cache, request.size)) {
         request.growing = false;
-        start = allocate(cache, request);
+        start = allocate(cache, own, request);
     }
+    if (UNLIKELY(traced) && start != NULL) {
+        note_allocation(block_at(start), stack_record(call.return_address));
+    }
+    report_any_damage(call);
     return start;
 }
 
-FAST_PATH void report(enum mistake mistake, struct block block, const void *pointer,
-                      struct call call) {
-    violation_report(&(struct violation){
-        .mistake = mistake,
-        .call = call,
-        .pointer = pointer,
-        .severity = mistake == BROKEN_CANARY ? SEVERITY_GRAVE : SEVERITY_BLOCKED,
-        .block = {block.start, block.size, .on_error = setting(OPTION_ON_ERROR)},
-    });
-}
-
-FAST_PATH void report_bad_pointer(struct block block, const void *pointer, struct call call) {
-    enum mistake mistake = FREED_UNUSED;
-    if (block.status == BLOCK_FOREIGN) {
-        mistake = FREED_FOREIGN;
-    } else if (block.status == BLOCK_LIVE) {
-        mistake = FREED_INTERIOR;
-    } else if (block.status == BLOCK_FREED && block.start == pointer) {
-        mistake = FREED_TWICE;
+struct cache *block_admit(struct cache *cache, struct block block, const void *pointer,
+                          struct call call) {
+    if (UNLIKELY(!is_start_of_live(block, pointer))) {
+        report_bad_pointer(pointer, call);
+        return NULL;
     }
-    report(mistake, block, pointer, call);
-}
-
-FAST_PATH void check_claim(struct block block, struct claim claim, struct call call) {
-    static const char *const makers[] = {"", "malloc", "operator new", "operator new[]"};
-    enum family family = block.marks & MARK_FAMILY;
-    struct violation violation = {
-        .call = call,
-        .pointer = block.start,
-        .block = {block.start, block.size, .on_error = setting(OPTION_ON_ERROR)},
-        .claimed_size = claim.size,
-        .made_by = makers[family]};
-    if (family != claim.family && family != FAMILY_ANY && claim.family != FAMILY_ANY) {
-        violation.mistake = WRONG_FAMILY;
-        violation_report(&violation);
-    } else if (claim.size != SIZE_UNKNOWN && claim.size != block.size) {
-        violation.mistake = WRONG_SIZE;
-        violation_report(&violation);
+    struct moat_heap *heap = entry_tag(block.entry) < TAG_ARENA ? private_heap_of(block) : NULL;
+    if (UNLIKELY(is_protected(heap))) {
+        report_block(FREED_PROTECTED, block, call);
+        return NULL;
     }
+    return heap != NULL ? &heap->cache : cache;
 }
 
-// Changes a live slot's state. False if careful, and another thread has freed it since the lookup.
 // The releases pair with the acquire in verify.c.
-FAST_PATH bool change_state(struct block block, slot_state state) {
-    if (!is_careful()) {
+bool block_change_state(const struct settings *own, struct block block, slot_state state) {
+    if (!is_careful(own)) {
         __atomic_store_n(block.state, state, __ATOMIC_RELEASE);
         return true;
     }
@@ -117,124 +115,76 @@ FAST_PATH bool change_state(struct block block, slot_state state) {
     return state_is_live(found);
 }
 
-// Makes a block read as freed, so that this thread alone goes on with it.
-FAST_PATH bool seize(struct block block, struct call call) {
-    bool won = block.state != NULL ? change_state(block, STATE_HELD) : large_claim(block);
-    if (!won) {
-        report(FREED_TWICE, block, block.start, call);
+bool block_seize(const struct settings *own, struct block block, struct call call) {
+    bool won = block.state != NULL ? block_change_state(own, block, STATE_HELD)
+               : is_sampled(block) ? sample_claim(block)
+                                   : large_claim(block);
+    if (UNLIKELY(!won)) {
+        report_block(FREED_TWICE, block, call);
+    } else if (entry_tag(block.entry) < TAG_ARENA) {
+        note_free(block, call.return_address);
     }
     return won;
 }
 
-static SLOW_PATH void free_in_full(struct cache *cache, void *pointer, struct claim claim,
+static void release(struct cache *cache, const struct settings *own, struct block block) {
+    if (block.state != NULL) {
+        struct wiping wiping = wipe_as_set(own, block);
+        if (is_careful(own)) {
+            unsigned code = wiping_code(wiping, block.capacity);
+            POKE(*block.state, (slot_state)(STATE_HELD | code << WIPING_SHIFT));
+        }
+        cache_push(cache, (struct slot){block.start, block.state}, block.entry);
+    } else if (is_sampled(block)) {
+        wipe_as_set(own, block);
+        sample_release(block, false);
+    } else {
+        large_release(block, cache->arena);
+        last_large_freed = block.start;
+    }
+}
+
+// A slot stays held, and a run taken.
+static void release_forever(struct cache *cache, const struct settings *own, struct block block) {
+    struct moat_heap *heap = private_heap(cache->arena);
+    if (heap != NULL) {
+        POKE(heap->keeps_addresses, true);
+    }
+    if (block.state == NULL && !is_sampled(block)) {
+        large_retire(block, cache->arena);
+        return;
+    }
+    wipe_as_set(own, block);
+    if (is_sampled(block)) {
+        sample_release(block, true);
+    }
+}
+
+static SLOW_PATH bool free_in_full(struct cache *cache, void *pointer, struct claim claim,
                                    struct call call) {
     struct block block = block_at(pointer);
-    if (UNLIKELY(!is_start_of_live(block, pointer))) {
-        report_bad_pointer(block, pointer, call);
-        return;
-    }
-    if (!seize(block, call)) {
-        return;
-    }
-    if (is_careful()) {
-        check_claim(block, claim, call);
-    }
-    if (UNLIKELY(!(block.state != NULL ? block_is_intact(block) : large_is_intact(block)))) {
-        report(BROKEN_CANARY, block, pointer, call); // if this returns, the block is never reused
-    } else if (block.state != NULL) {
-        wipe_as_set(block);
-        cache_push(cache, (struct slot){block.start, block.state}, block.entry);
-    } else {
-        large_release(block, cache_arena(cache));
-        last_large_freed = pointer;
-    }
-}
-
-void block_free(struct cache *cache, void *pointer, struct claim claim, struct call call) {
-    if (PEEK(settings.free_style) != FREE_CUSTOM || !try_free(cache, pointer, FREE_CUSTOM)) {
-        free_in_full(cache, pointer, claim, call);
-    }
-}
-
-static bool fits_its_slot(struct block block, size_t size, size_t most_waste) {
-    return size < block.capacity && block.capacity - size <= min_size(most_waste, MOST_SLACK);
-}
-
-static bool resize_in_slot(struct block block, size_t size) {
-    // Marked as having no canary while the canary moves, so that moat_verify leaves it alone.
-    if (!change_state(block, state_for(size, block.capacity, FAMILY_MALLOC))) {
+    cache = block_admit(cache, block, pointer, call);
+    if (cache == NULL) {
         return false;
     }
-    order_stores();
-    if (block.marks & MARK_CANARY) {
-        canary_erase(block_canary(block));
+    const struct settings *own = settings_of(cache->arena);
+    if ((UNLIKELY(is_careful(own) || claim.is_binding) && !check_claim(block, claim, call)) ||
+        !block_seize(own, block, call)) {
+        return false;
     }
-    if (UNLIKELY(setting(OPTION_ZERO) & (size > block.size ? ZERO_ALLOC : ZERO_FREE))) {
-        size_t from = min_size(size, block.size);
-        bytes_fill(block.start + from, 0, max_size(size, block.size) - from);
+    if (UNLIKELY(!(block.state != NULL ? block_is_intact(block) : large_is_intact(block)))) {
+        report_block(BROKEN_CANARY, block, call); // if this returns, the block is never reused
+    } else if (UNLIKELY(claim.is_forever)) {
+        release_forever(cache, own, block);
+    } else {
+        release(cache, own, block);
     }
-    if (PEEK(settings.canary_mark)) {
-        canary_rewrite(canary_of(block.start, size, block.capacity));
-        change_state(block, state_for(size, block.capacity, FAMILY_MALLOC | MARK_CANARY));
-    }
+    report_any_damage(call);
     return true;
 }
 
-static void *copy_to_new(struct cache *cache, struct block block, size_t size) {
-    void *moved = try_allocate(cache, size, FAMILY_MALLOC);
-    if (moved == NULL) {
-        moved = block_allocate(cache, (struct request){.size = size,
-                                                       .alignment = MIN_ALIGNMENT,
-                                                       .family = FAMILY_MALLOC,
-                                                       .growing = size > block.size});
-    }
-    return moved != NULL ? bytes_copy(moved, block.start, min_size(size, block.size)) : NULL;
-}
-
-// The program goes on with a copy. The damaged block is never reused.
-static SLOW_PATH void *replace_damaged(struct cache *cache, struct block block, size_t size,
-                                       struct call call) {
-    report(BROKEN_CANARY, block, block.start, call);
-    void *moved = copy_to_new(cache, block, size);
-    if (moved != NULL) {
-        seize(block, call);
-    }
-    return moved;
-}
-
-void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct call call) {
-    struct block block = block_at(pointer);
-    if (UNLIKELY(!is_start_of_live(block, pointer))) {
-        report_bad_pointer(block, pointer, call);
-        return NULL;
-    }
-    if (UNLIKELY(is_careful())) {
-        check_claim(block, (struct claim){FAMILY_MALLOC, SIZE_UNKNOWN}, call);
-    }
-    if (UNLIKELY(!block_is_intact(block))) {
-        return replace_damaged(cache, block, size, call);
-    }
-    bool large = block.state == NULL;
-    // A block stays in its slot unless that would waste half of it.
-    if (!large && fits_its_slot(block, size, block.capacity / 2 + MIN_ALIGNMENT) &&
-        resize_in_slot(block, size)) {
-        return pointer;
-    }
-    void *moved =
-        large && size >= SMALL_LIMIT ? large_resize(block, size, cache_arena(cache)) : NULL;
-    if (moved != NULL) {
-        return moved;
-    }
-    moved = copy_to_new(cache, block, size);
-    if (UNLIKELY(moved == NULL)) {
-        // Failing has made what room it could, and a shrinking block needs none.
-        if (large) {
-            return large_resize(block, size, cache_arena(cache));
-        }
-        return fits_its_slot(block, size, SIZE_MAX) && resize_in_slot(block, size) ? pointer : NULL;
-    }
-    if (!try_standard_free(cache, pointer)) {
-        block_free(cache, pointer, (struct claim){FAMILY_ANY, SIZE_UNKNOWN}, call);
-    }
-    return moved;
+bool block_free(struct cache *cache, void *pointer, struct claim claim, struct call call) {
+    bool plain = PEEK(settings.free_style) == FREE_CUSTOM && !claim.is_binding && !claim.is_forever;
+    return (plain && try_free(cache, pointer, FREE_CUSTOM)) ||
+           free_in_full(cache, pointer, claim, call);
 }

@@ -1,22 +1,25 @@
-// malloc, free and realloc in full: every size, every option, and every way to be wrong.
-// `cache` is the calling thread's, or no_cache. All keep errno.
+// malloc and free in full: every size, every option, and every way to be wrong. All keep errno.
 #pragma once
 
 #include "heap/cache.h"
 #include "heap/large.h"
-#include "report/violation.h"
+#include "heap/misuse.h"
 
-// What the program says of a block as it frees it. Only strict and debug hold it to that.
-struct claim {
-    enum family family;
-    size_t size;
-};
+// From the heap that `cache` belongs to, which may be no_cache. NULL if memory is short.
+void *block_allocate(struct cache *cache, struct request request, struct call call);
 
-// NULL if memory is short.
-void *block_allocate(struct cache *cache, struct request request);
+// In the rest, `cache` is the calling thread's own, or no_cache.
 
-// `pointer` is anything but NULL.
-void block_free(struct cache *cache, void *pointer, struct claim claim, struct call call);
+// `pointer` is anything but NULL. Returns whether it was freed.
+bool block_free(struct cache *cache, void *pointer, struct claim claim, struct call call);
 
-// `size` is not 0. NULL if memory is short or the pointer is bad, and then nothing has changed.
-void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct call call);
+// For resize.c.
+
+// The cache that serves a live block's heap. NULL, after a report, if `pointer` is not the start
+// of `block`, or the heap is protected.
+struct cache *block_admit(struct cache *cache, struct block block, const void *pointer,
+                          struct call call);
+// Changes a live slot's state. False if careful, and another thread has freed it since the lookup.
+bool block_change_state(const struct settings *own, struct block block, slot_state state);
+// Makes a block read as freed, so that this thread alone goes on with it. Reports if it cannot.
+bool block_seize(const struct settings *own, struct block block, struct call call);

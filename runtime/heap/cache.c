@@ -1,9 +1,9 @@
 #include "heap/cache.h"
 
 #include "heap/metadata.h"
+#include "heap/private.h"
+#include "os/bytes.h"
 #include "os/random.h"
-
-#include <string.h>
 
 enum {
     OUTBOUND_STACK = 64,
@@ -62,11 +62,16 @@ static bool open_bin(struct bin *bin, size_t class) {
     return true;
 }
 
+// Moves slots towards the bottom of a stack.
+static struct slot *slide(struct slot *to, const struct slot *from, size_t count) {
+    return bytes_copy(to, from, count * sizeof *to);
+}
+
 // Returns all but the top `keep` ready slots to their arenas. True if memory went back to the
 // system.
 static bool flush(struct bin *bin, size_t keep) {
     bool purged = arenas_give(bin->top + keep, ready_count(bin) - keep);
-    bin->top = memmove(bin->bottom - keep, bin->top, keep * sizeof *bin->top);
+    bin->top = slide(bin->bottom - keep, bin->top, keep);
     return purged;
 }
 
@@ -113,10 +118,10 @@ static void refill(struct cache *cache, size_t class) {
     struct bin *bin = &cache->bins[class];
     size_t wanted = stack_limit(bin) / 2 - ready_count(bin);
     size_t growth = 0;
-    size_t taken = arena_take(cache_arena(cache), class, bin->top - wanted, wanted,
-                              &cache->placement, &growth);
+    size_t taken =
+        arena_take(cache->arena, class, bin->top - wanted, wanted, &cache->placement, &growth);
     if (taken < wanted) {
-        memmove(bin->top - taken, bin->top - wanted, taken * sizeof *bin->top);
+        slide(bin->top - taken, bin->top - wanted, taken);
     }
     bin->top -= taken;
     lengthen(bin, class);
@@ -133,20 +138,24 @@ static struct slot take_one(struct cache *cache, size_t arena, size_t class) {
     return slot;
 }
 
+static bool is_eager(const struct cache *cache, size_t class) {
+    return size_classes[class].slot_size <= LARGEST_EAGER_SLOT || cache->arena >= FIRST_PRIVATE;
+}
+
 static struct slot pop(struct cache *cache, size_t class) {
     struct bin *bin = &cache->bins[class];
     size_t slot_size = size_classes[class].slot_size;
-    if (bin->bottom == NULL && slot_size > LARGEST_EAGER_SLOT) {
+    if (bin->bottom == NULL && !is_eager(cache, class)) {
         // All threads share the slabs of classes that they seldom use.
         if (bin->turn < USES_BEFORE_A_BIN) {
             bin->turn++;
             return take_one(cache, COMMON_ARENA, class);
         }
-        if (slot_size > LARGEST_CROWDED_SLOT && arena_is_shared(cache_arena(cache))) {
-            return take_one(cache, cache_arena(cache), class);
+        if (slot_size > LARGEST_CROWDED_SLOT && arena_is_shared(cache->arena)) {
+            return take_one(cache, cache->arena, class);
         }
     }
-    bool shuffled = setting(OPTION_RANDOM) == RANDOM_ORDER;
+    bool shuffled = option_of(settings_of(cache->arena), OPTION_RANDOM) == RANDOM_ORDER;
     while (bin->bottom != NULL || open_bin(bin, class)) {
         // A random choice needs many slots to choose from.
         if (ready_count(bin) <= (shuffled ? (stack_limit(bin) - 1) / 4 : 0)) {
@@ -171,7 +180,7 @@ static void relieve(struct cache *cache, size_t class) {
     struct bin *bin = &cache->bins[class];
     bool was_full = bin->top == bin->limit;
     if (flush(bin, class == OUTBOUND ? 0 : ready_count(bin) / 2)) {
-        if (arena_lent_bytes(cache_arena(cache)) < NEARLY_EMPTY_BYTES) {
+        if (arena_lent_bytes(cache->arena) < NEARLY_EMPTY_BYTES) {
             shrink(cache, SIZE_MAX);
         }
         arenas_trim(true);
@@ -183,8 +192,8 @@ static void relieve(struct cache *cache, size_t class) {
 static void push(struct cache *cache, struct slot slot, map_entry entry) {
     size_t class = entry_detail(entry);
     bool has_bin = cache->bins[class].bottom != NULL;
-    bool eager = size_classes[class].slot_size <= LARGEST_EAGER_SLOT;
-    bool stays = entry_tag(entry) == cache->tag && (has_bin || eager);
+    bool is_own = entry_owner(entry) == cache->arena;
+    bool stays = is_own && (has_bin || is_eager(cache, class));
     size_t bin_index = stays ? class : OUTBOUND;
     struct bin *bin = &cache->bins[bin_index];
     if (bin->bottom == NULL && !open_bin(bin, bin_index)) {
@@ -194,10 +203,25 @@ static void push(struct cache *cache, struct slot slot, map_entry entry) {
     if (bin->top == bin->limit) {
         relieve(cache, bin_index);
     }
-    bin_add(bin, slot, PEEK(settings.quarantine));
-    if (!stays && (is_bulky(entry) || entry_tag(entry) == cache->tag)) {
+    bin_add(bin, slot, PEEK(settings_of(cache->arena)->quarantine));
+    if (!stays && (is_bulky(entry) || is_own)) {
         relieve(cache, OUTBOUND);
     }
+}
+
+void cache_open(struct cache *cache, size_t arena) {
+    cache->arena = arena;
+    cache->tag = TAG_ARENA + arena;
+    cache->placement = random_secret();
+}
+
+void cache_discard(struct cache *cache) {
+    for (size_t class = 0; class < CLASS_COUNT; class ++) {
+        if (cache->bins[class].bottom != NULL) {
+            metadata_free(cache->bins[class].bottom - stack_size_of(class));
+        }
+    }
+    cache->tag = 0;
 }
 
 struct cache *cache_create(void) {
@@ -209,41 +233,48 @@ struct cache *cache_create(void) {
         }
         return NULL;
     }
-    cache->tag = TAG_ARENA + arena;
-    cache->placement = random_secret();
+    cache_open(cache, arena);
     return cache;
 }
 
 void cache_destroy(struct cache *cache) {
     for (size_t class = 0; class < CLASS_COUNT; class ++) {
-        struct bin *bin = &cache->bins[class];
-        if (bin->bottom != NULL) {
-            drain(bin, 0);
-            metadata_free(bin->bottom - stack_size_of(class));
+        if (cache->bins[class].bottom != NULL) {
+            drain(&cache->bins[class], 0);
         }
     }
-    arena_leave(cache_arena(cache));
+    cache_discard(cache);
+    arena_leave(cache->arena);
     metadata_free(cache);
 }
 
-// Returns the cache to work on, or NULL if memory is short. Always followed by leave.
-static struct cache *enter(struct cache *cache) {
-    if (cache != &no_cache) {
+// NULL for a thread's own cache.
+FAST_PATH struct lock *lock_of(const struct cache *cache) {
+    struct moat_heap *heap = private_heap(cache->arena);
+    return heap != NULL ? &heap->cache_lock : cache == &no_cache ? &shared_cache_lock : NULL;
+}
+
+// Returns the cache to work on, or NULL if there is none to be had. Always followed by leave.
+FAST_PATH struct cache *enter(struct cache *cache) {
+    if (LIKELY(lock_of(cache) == NULL)) {
         return cache;
     }
-    lock_acquire(&shared_cache_lock);
+    lock_acquire(lock_of(cache));
+    if (cache != &no_cache) {
+        return cache->tag != 0 ? cache : NULL;
+    }
     if (shared_cache == NULL) {
         shared_cache = cache_create();
         if (shared_cache != NULL) {
-            arena_leave(cache_arena(shared_cache)); // it is no thread, and must not keep one out
+            arena_leave(shared_cache->arena); // it is no thread, and must not keep one out
         }
     }
     return shared_cache;
 }
 
-static void leave(const struct cache *cache) {
-    if (cache == &no_cache) {
-        lock_release(&shared_cache_lock);
+FAST_PATH void leave(const struct cache *cache) {
+    if (UNLIKELY(lock_of(cache) != NULL)) {
+        lock_release(lock_of(cache));
     }
 }
 
@@ -265,7 +296,7 @@ void cache_push(struct cache *cache, struct slot slot, map_entry entry) {
 }
 
 void cache_note_growth(struct cache *cache, size_t units) {
-    if (cache != &no_cache) {
+    if (lock_of(cache) == NULL) {
         note_growth(cache, units);
     }
 }
@@ -274,11 +305,16 @@ bool cache_trim(struct cache *cache) {
     lock_acquire(&shared_cache_lock);
     bool purged = shared_cache != NULL && shrink(shared_cache, 1);
     lock_release(&shared_cache_lock);
-    return (cache != &no_cache && shrink(cache, 1)) || purged;
+    if (cache != &no_cache) {
+        purged |= enter(cache) != NULL && shrink(cache, 1);
+        leave(cache);
+    }
+    return purged;
 }
 
-size_t cache_arena(const struct cache *cache) {
-    return cache != &no_cache ? cache->tag - TAG_ARENA : 0;
+struct sampler *cache_sampler(struct cache *cache) {
+    static struct sampler shared_sampler;
+    return cache != &no_cache ? &cache->sampler : &shared_sampler;
 }
 
 size_t cache_held_bytes(const struct cache *cache) {

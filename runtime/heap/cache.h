@@ -1,4 +1,6 @@
 // A thread's own slots. Only that thread touches its cache, so nothing here is atomic.
+// A private heap has one too, and so do threads that have none of their own: those are under a
+// lock.
 //
 // Each size class has a bin, with a stack of slots that are ready for malloc and a short queue, the
 // quarantine. A freed slot takes the place of the oldest in the queue, which goes onto the stack.
@@ -11,7 +13,7 @@
 #pragma once
 
 #include "heap/arena.h"
-#include "heap/settings.h"
+#include "heap/sampler.h"
 #include "os/lock.h"
 
 enum { OUTBOUND = 0 }; // the bin of class 0
@@ -28,7 +30,9 @@ struct bin {
 
 struct cache {
     struct bin bins[CLASS_COUNT];
-    size_t tag; // of its arena's slabs in the address map
+    size_t tag; // of its arena's slabs in the address map; 0 once it is discarded
+    struct sampler sampler;
+    size_t arena;
     uint64_t placement;
     size_t growth;              // units taken since idle bins were last emptied
     bool shrinking;             // memory is going back to the system, so bins stay short
@@ -60,6 +64,12 @@ FAST_PATH bool is_bulky(map_entry entry) {
 struct cache *cache_create(void); // NULL if memory is short
 void cache_destroy(struct cache *cache);
 
+// For a private heap. The first is given zeros; the second needs the lock, and returns no slot.
+void cache_open(struct cache *cache, size_t arena);
+void cache_discard(struct cache *cache);
+
+struct sampler *cache_sampler(struct cache *cache);
+
 // A slot that is held by no one else, or one with a NULL start if memory is short.
 struct slot cache_pop(struct cache *cache, size_t class);
 // Takes a slot that has just become held. `entry` is that of its unit.
@@ -70,8 +80,7 @@ void cache_note_growth(struct cache *cache, size_t units);
 // Returns all but the newest slot of each bin. True if memory went back to the system.
 bool cache_trim(struct cache *cache);
 
-size_t cache_arena(const struct cache *cache); // 0 for no_cache
 size_t cache_held_bytes(const struct cache *cache);
 
-// The outermost of the heap's locks.
+// The outermost of the default heap's locks.
 INTERNAL struct lock shared_cache_lock;

@@ -19,3 +19,6 @@ enum place {
 };
 
 enum place explain_place(const void *address);
+
+// Whether the address is in a heap that must stay out of core dumps, and so out of reports.
+bool explain_is_concealed(const void *address);

@@ -1,13 +1,14 @@
-// The common cases of malloc and free. Each either does the whole job, or changes nothing and
-// leaves it to block.h, which also says what is wrong with a bad pointer.
+// The common cases of malloc and free, on the default heap. Each either does the whole job, or
+// changes nothing and leaves it to block.h, which also says what is wrong with a bad pointer.
 #pragma once
 
 #include "heap/cache.h"
 #include "heap/lookup.h"
 #include "heap/poison.h"
 
-FAST_PATH void *make_live(struct slot slot, size_t size, size_t slot_size, enum family family) {
-    unsigned canary_mark = PEEK(settings.canary_mark);
+FAST_PATH void *make_live(const struct settings *own, struct slot slot, size_t size,
+                          size_t slot_size, enum family family) {
+    unsigned canary_mark = PEEK(own->canary_mark);
     if (LIKELY(canary_mark)) {
         canary_write(canary_of(slot.start, size, slot_size));
     }
@@ -26,9 +27,11 @@ FAST_PATH void wipe(struct block block, size_t bytes, uint8_t filler) {
     poison_fill(block.start, bytes, filler);
 }
 
-FAST_PATH void wipe_as_set(struct block block) {
-    size_t bytes = min_size(round_down(block.capacity, MIN_ALIGNMENT), PEEK(settings.wipe_bytes));
-    wipe(block, bytes, PEEK(settings.wipe_byte));
+FAST_PATH struct wiping wipe_as_set(const struct settings *own, struct block block) {
+    size_t bytes = min_size(round_down(block.capacity, MIN_ALIGNMENT), PEEK(own->wipe_bytes));
+    struct wiping wiping = {bytes, PEEK(own->wipe_byte)};
+    wipe(block, wiping.bytes, wiping.filler);
+    return wiping;
 }
 
 FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family family) {
@@ -41,7 +44,7 @@ FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family famil
         return NULL;
     }
     struct slot slot = *top;
-    if (UNLIKELY(PEEK(*slot.state) != STATE_HELD)) {
+    if (UNLIKELY(PEEK(*slot.state) != STATE_HELD) || UNLIKELY(--cache->sampler.countdown <= 0)) {
         return NULL;
     }
     if (slot.start == NULL) {
@@ -49,7 +52,7 @@ FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family famil
     }
     bin->top = top + 1;
     __builtin_prefetch(top[1].start, 1);
-    return make_live(slot, size, bin->slot_size, family);
+    return make_live(&settings, slot, size, bin->slot_size, family);
 }
 
 // `style` is a constant, and is the one in the settings. FREE_STANDARD need read no option.
@@ -75,7 +78,7 @@ FAST_PATH bool try_free(struct cache *cache, void *pointer, enum free_style styl
     POKE(*slot.state, STATE_HELD);
     bin_add(bin, slot, standard || PEEK(settings.quarantine));
     if (!standard) {
-        wipe_as_set(block);
+        wipe_as_set(&settings, block);
     } else if (LIKELY(block.capacity <= STANDARD_POISON)) {
         wipe(block, block.capacity, POISON_BYTE);
     } else {

@@ -1,9 +1,10 @@
 #include "heap/guard.h"
 
-#include "heap/address_map.h"
-#include "heap/settings.h"
+#include "heap/private.h"
 #include "os/pages.h"
 #include "os/random.h"
+
+#include <sys/mman.h>
 
 enum { AUTO_PAGES_BETWEEN_GUARDS = 90 };
 
@@ -30,7 +31,7 @@ static bool is_due(struct run run, size_t pages) {
 }
 
 bool guards_arrange(struct run run) {
-    size_t pages = setting(OPTION_GUARD_PAGES);
+    size_t pages = option_of(settings_of(run.pool), OPTION_GUARD_PAGES);
     size_t last = run.first + run.length - 1;
     size_t end_of_clearing = pages != 0 ? last : last + 1;
     for (size_t unit = run.first; unit < end_of_clearing; unit++) {
@@ -41,7 +42,7 @@ bool guards_arrange(struct run run) {
             unit_records[unit].guard = GUARD_NONE;
         }
     }
-    if (pages != 0 && run.pool == POOL_PLAIN && unit_records[last].guard == GUARD_NONE &&
+    if (pages != 0 && run.pool != POOL_HUGE && unit_records[last].guard == GUARD_NONE &&
         is_due(run, pages)) {
         unit_records[last].guard = (uint8_t)guard_install(last_page(last));
     }
@@ -51,6 +52,14 @@ bool guards_arrange(struct run run) {
 size_t guards_usable_bytes(struct run run) {
     bool guarded = unit_records[run.first + run.length - 1].guard != GUARD_NONE;
     return run.length * UNIT - (guarded ? page_size : 0);
+}
+
+void guards_restore(struct run run) {
+    for (size_t unit = run.first; unit < run.first + run.length; unit++) {
+        if (unit_records[unit].guard == GUARD_MAPPING) {
+            pages_protect(last_page(unit), page_size, PROT_NONE);
+        }
+    }
 }
 
 void guards_forget(struct run run) {

@@ -12,5 +12,8 @@ bool guards_arrange(struct run run);
 // The bytes of a taken run that are not its guard.
 size_t guards_usable_bytes(struct run run);
 
+// After mprotect over a run, closes the guards in it that are mappings.
+void guards_restore(struct run run);
+
 // For a run that has been unmapped.
 void guards_forget(struct run run);

@@ -2,6 +2,7 @@
 
 #include "heap/alone.h"
 #include "heap/metadata.h"
+#include "heap/private.h"
 #include "heap/purge.h"
 #include "heap/quarantine.h"
 #include "heap/reserve.h"
@@ -22,7 +23,7 @@ void heap_start(const struct options *options) {
 }
 
 void heap_configure(const struct options *options) {
-    settings_apply(options);
+    settings_apply(&settings, options);
     lock_acquire(&window_lock);
     address_map_set_checked();
     lock_release(&window_lock);
@@ -30,6 +31,7 @@ void heap_configure(const struct options *options) {
 }
 
 void heap_lock(void) {
+    private_heaps_lock();
     lock_acquire(&shared_cache_lock);
     arenas_lock();
     lock_acquire(&window_lock);
@@ -41,26 +43,30 @@ void heap_unlock(void) {
     lock_release(&window_lock);
     arenas_unlock();
     lock_release(&shared_cache_lock);
+    private_heaps_unlock();
 }
 
 void heap_forget_other_threads(struct cache *survivor) {
     bool has_cache = survivor != &no_cache;
-    arenas_forget_threads(has_cache ? cache_arena(survivor) : ARENA_COUNT);
+    arenas_forget_threads(has_cache ? survivor->arena : ARENA_COUNT);
     span_reseed();
     if (has_cache) {
         survivor->placement = random_secret();
     }
 }
 
-void heap_restore_locking(void) {
+void heap_resume_in_child(void) {
     metadata_set_locked(setting(OPTION_LOCK_METADATA)); // a child inherits no memory locks
+    private_heaps_after_fork();
 }
 
 bool heap_trim(struct cache *cache) {
     bool purged = cache_trim(cache);
+    purged |= private_heaps_trim();
     purged |= arenas_trim(false);
     lock_acquire(&window_lock);
-    purged |= purge_all();
+    samples_drain(0);
+    purged |= purge_all(POOL_PLAIN);
     lock_release(&window_lock);
     return purged;
 }
@@ -69,7 +75,7 @@ void heap_lock_resident(void) {
     lock_acquire(&window_lock);
     size_t first = 0;
     for (size_t unit = 0; unit < address_map.unit_count; unit++) {
-        bool mapped = entry_at(unit) != TAG_FOREIGN;
+        bool mapped = entry_at(unit) != TAG_FOREIGN && !is_sampled(block_at(unit_address(unit)));
         if (!mapped || unit_records[unit].guard != GUARD_NONE) {
             size_t bytes = (unit - first) * UNIT + (mapped ? UNIT - page_size : 0);
             if (bytes != 0) {
@@ -83,11 +89,12 @@ void heap_lock_resident(void) {
 
 struct heap_usage heap_measure(const struct cache *cache) {
     size_t spare = arenas_spare_bytes() + cache_held_bytes(cache);
+    size_t in_private = private_heaps_used_units() * UNIT;
     lock_acquire(&window_lock);
     struct usage usage = reserve_usage();
     size_t dirty = (run_free_units(RUN_DIRTY) + quarantine_dirty_units()) * UNIT;
     struct heap_usage result = {
-        .used = excess_over(usage.pooled * UNIT, spare),
+        .used = excess_over(usage.pooled * UNIT, spare) + in_private,
         .free = spare + dirty + run_free_units(RUN_CLEAN) * UNIT,
         .dirty = dirty,
         .alone = usage.alone * UNIT,

@@ -16,7 +16,7 @@ void heap_unlock(void);
 // the fork may have caught a cache half way through a change.
 void heap_forget_other_threads(struct cache *survivor);
 // In a fork child, after the locks are released.
-void heap_restore_locking(void);
+void heap_resume_in_child(void);
 
 // Gives all that it can back to the system, and returns whether that was anything.
 bool heap_trim(struct cache *cache);
@@ -26,7 +26,8 @@ void heap_lock_resident(void);
 
 // All in bytes, but for the count.
 struct heap_usage {
-    size_t used;  // slots and large runs in use, counting slots in other threads' caches
+    size_t used;  // slots and large runs in use, counting slots in other threads' caches, and
+                  // private heaps' slabs whole
     size_t free;  // mapped and not in use
     size_t dirty; // the part of `free` that is whole runs and may be resident
     size_t alone; // in blocks with a mapping each; not part of `used`

@@ -3,8 +3,11 @@
 #include "heap/alone.h"
 #include "heap/fast.h"
 #include "heap/guard.h"
+#include "heap/poison_check.h"
+#include "heap/private.h"
 #include "heap/purge.h"
 #include "heap/quarantine.h"
+#include "heap/remains.h"
 #include "heap/reserve.h"
 #include "heap/span.h"
 #include "heap/window.h"
@@ -26,53 +29,51 @@ static size_t roomy_length(size_t size) {
     return pooled_length(size + size / 4);
 }
 
-static struct block describe(size_t first, size_t size, enum family family) {
-    return large_block(first, entry_make(TAG_LARGE, PEEK(settings.canary_mark) | family, size));
+enum pool pool_of_lane(size_t lane) {
+    return lane < FIRST_PRIVATE ? POOL_PLAIN : (enum pool)lane;
+}
+
+unsigned large_marks(enum pool pool, enum family family) {
+    return PEEK(settings_of(pool)->canary_mark) | family | (pool < POOL_COUNT ? 0 : MARK_PRIVATE);
+}
+
+static struct block describe(struct run run, size_t size, enum family family) {
+    return large_block(run.first, entry_make(TAG_LARGE, large_marks(run.pool, family), size));
 }
 
 // `known` of the block's `length` units already have the right entries, if the first is rewritten.
 static void publish(struct block block, size_t known, size_t length) {
-    size_t first = unit_of(block.start);
+    size_t first = first_unit_of(block);
     if (known < length) {
         address_map_set(first + known, length - known, entry_make(TAG_LARGE_REST, 0, known), 1);
     }
     address_map_set(first, 1, block.entry, 0);
 }
 
-static struct run take(struct request request) {
+static struct run take(struct request request, enum pool pool) {
     size_t alignment = units_for(request.alignment);
-    if (alignment > HUGE_PAGE_UNITS || alone_suits(request.size, request.growing)) {
+    if (pool == POOL_PLAIN &&
+        (alignment > HUGE_PAGE_UNITS || alone_suits(request.size, request.growing))) {
         return alone_take(alone_length(request.size), alignment, request.growing);
     }
     size_t length = request.growing ? roomy_length(request.size) : pooled_length(request.size);
-    return span_take(POOL_PLAIN, length, alignment, false);
+    return span_take(pool, length, alignment, false);
 }
 
 static size_t length_of(struct run run, size_t size) {
     return run.pool == POOL_ALONE ? alone_length(size) : run.length;
 }
 
-static void prefault(char *start, size_t from, size_t to) {
-    if (setting(OPTION_PREFAULT) && from < to) {
-        from = round_down(from, page_size);
-        pages_populate(start + from, round_up(to, page_size) - from);
+static void prefault(const struct settings *own, const char *from, const char *to) {
+    if (option_of(own, OPTION_PREFAULT) && from < to) {
+        uintptr_t page = round_down((uintptr_t)from, page_size);
+        pages_populate((void *)page, round_up((uintptr_t)to, page_size) - page);
     }
 }
 
-char *large_allocate(struct request request) {
-    if (request.size >= address_space_size || request.alignment >= address_space_size) {
-        return NULL;
-    }
-    lock_acquire(&window_lock);
-    struct run run = take(request);
-    purge_excess();
-    lock_release(&window_lock);
-    if (run.first == 0) {
-        return NULL;
-    }
-    struct block block = describe(run.first, request.size, request.family);
-    prefault(block.start, 0, block.size);
-    if (request.zeroed && run.state == RUN_DIRTY) {
+void large_commission(struct block block, struct run run, bool zeroed) {
+    prefault(settings_of(run.pool), block.start, block.start + block.size);
+    if (zeroed && run.state == RUN_DIRTY) {
         bytes_fill(block.start, 0, block.size);
     }
     if (block.marks & MARK_CANARY) {
@@ -81,6 +82,21 @@ char *large_allocate(struct request request) {
     lock_acquire(&window_lock);
     publish(block, 1, length_of(run, block.size));
     lock_release(&window_lock);
+}
+
+char *large_allocate(struct request request, size_t lane) {
+    if (request.size >= address_space_size || request.alignment >= address_space_size) {
+        return NULL;
+    }
+    lock_acquire(&window_lock);
+    struct run run = take(request, pool_of_lane(lane));
+    purge_excess(lane);
+    lock_release(&window_lock);
+    if (run.first == 0) {
+        return NULL;
+    }
+    struct block block = describe(run, request.size, request.family);
+    large_commission(block, run, request.zeroed);
     return block.start;
 }
 
@@ -89,7 +105,7 @@ bool large_claim(struct block block) {
     lock_acquire(&window_lock);
     bool unchanged = entry_at(first) == block.entry;
     if (unchanged) {
-        address_map_set(first, length_of(run_at(first), block.size), TAG_FREED, 0);
+        remains_publish(first, length_of(run_at(first), block.size), block.size, 0);
     }
     lock_release(&window_lock);
     return unchanged;
@@ -104,29 +120,54 @@ bool large_is_intact(struct block block) {
     return (block.size >= ALONE_SIZE && !large_canary_is_readable(block)) || block_is_intact(block);
 }
 
-void large_release(struct block block, size_t lane) {
-    if (block.size < ALONE_SIZE) {
-        wipe_as_set(block);
+// Returns the code for checking it, or 0. A huge block is not touched, unless its heap keeps it.
+static unsigned wipe_large(struct block block, size_t lane) {
+    const struct settings *own = settings_of(lane);
+    if (block.size >= ALONE_SIZE && lane < FIRST_PRIVATE) {
+        return 0;
     }
+    struct wiping wiping = wipe_as_set(own, block);
+    return is_careful(own) ? wiping_code(wiping, block.capacity) : 0;
+}
+
+void large_release(struct block block, size_t lane) {
+    unsigned code = wipe_large(block, lane);
     lock_acquire(&window_lock);
     struct run run = run_at(unit_of(block.start));
     if (run.pool == POOL_ALONE) {
         alone_give(run, alone_length(block.size), lane);
     } else {
+        if (code != 0) {
+            remains_publish(run.first, run.length, block.size, code);
+        }
         reserve_note_freed(run);
         run.state = RUN_DIRTY;
         quarantine_add(lane, run);
     }
-    purge_excess();
+    purge_excess(lane);
+    lock_release(&window_lock);
+}
+
+void large_retire(struct block block, size_t lane) {
+    wipe_large(block, lane);
+    lock_acquire(&window_lock);
+    struct run run = run_at(unit_of(block.start));
+    if (run.pool == POOL_ALONE) {
+        alone_retire(run, alone_length(block.size));
+    } else {
+        reserve_note_freed(run);
+        pages_purge(block.start + page_size, run.length * UNIT - page_size);
+    }
     lock_release(&window_lock);
 }
 
 static struct run resize_pooled(struct run run, struct block block, size_t size) {
-    if (size < block.size && PEEK(settings.wipe_bytes) >= block.size) { // free will not know of it
-        bytes_fill(block.start + size, PEEK(settings.wipe_byte), block.size - size);
+    const struct settings *own = settings_of(run.pool);
+    if (size < block.size && PEEK(own->wipe_bytes) >= block.size) { // free will not know of it
+        bytes_fill(block.start + size, PEEK(own->wipe_byte), block.size - size);
     }
     size_t length = pooled_length(size);
-    if (size >= ALONE_SIZE) {
+    if (size >= ALONE_SIZE && run.pool < POOL_COUNT) {
         return (struct run){0};
     }
     if (length > run.length || roomy_length(size) < run.length) {
@@ -151,9 +192,13 @@ static struct block resize(struct block block, size_t size, size_t lane) {
     } else if (alone_length(size) != old_length) {
         run = alone_resize(old, old_length, alone_length(size), lane);
     }
-    struct block result = run.first != 0 ? describe(run.first, size, FAMILY_MALLOC) : block;
+    struct block result = run.first != 0 ? describe(run, size, FAMILY_MALLOC) : block;
     if (result.marks & MARK_CANARY) {
         canary_rewrite(block_canary(result));
+    }
+    if (run.first != 0 && run.first != old.first) {
+        unit_records[run.first].note = unit_records[old.first].note;
+        unit_records[old.first].note = (struct note){0};
     }
     publish(result, run.first == old.first ? old_length : 1,
             run.first != 0 ? length_of(run, size) : old_length);
@@ -172,11 +217,11 @@ char *large_resize(struct block block, size_t size, size_t lane) {
         used_end = run_at(first).pool == POOL_ALONE ? alone_length(block.size) * UNIT : size;
         start = resize(block, size, lane).start;
     }
-    purge_excess();
+    purge_excess(lane);
     lock_release(&window_lock);
     if (start != NULL && size > block.size) {
-        prefault(start, block.size, size);
-        if (setting(OPTION_ZERO) & ZERO_ALLOC) {
+        prefault(settings_of(lane), start + block.size, start + size);
+        if (option_of(settings_of(lane), OPTION_ZERO) & ZERO_ALLOC) {
             bytes_fill(start + block.size, 0, min_size(size, used_end) - block.size);
         }
     }

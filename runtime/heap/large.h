@@ -13,7 +13,13 @@ struct request {
 };
 
 // NULL if memory is short.
-char *large_allocate(struct request request);
+char *large_allocate(struct request request, size_t lane);
+
+// For sample.c too.
+enum pool pool_of_lane(size_t lane);
+unsigned large_marks(enum pool pool, enum family family);
+// Makes a new block live in a run that has just been taken.
+void large_commission(struct block block, struct run run, bool zeroed);
 
 // Makes a live block read as freed. False if another thread has changed it since the lookup.
 bool large_claim(struct block block);
@@ -23,6 +29,8 @@ bool large_canary_is_readable(struct block block);
 bool large_is_intact(struct block block);
 // For a claimed block.
 void large_release(struct block block, size_t lane);
+// The same, but its addresses are never used again.
+void large_retire(struct block block, size_t lane);
 
 // Resizes a live block without copying it, and returns where it is. NULL leaves it as it was.
 char *large_resize(struct block block, size_t size, size_t lane);

@@ -42,11 +42,44 @@ FAST_PATH struct block large_block(size_t first_unit, map_entry entry) {
     };
 }
 
+enum { SAMPLED_OFFSET_BITS = 18, SMALLEST_PAGE = 4096 };
+
+FAST_PATH map_entry sampled_entry(size_t marks, size_t size, size_t offset) {
+    return entry_make(TAG_SAMPLED, marks, size << SAMPLED_OFFSET_BITS | offset);
+}
+
+FAST_PATH size_t sampled_offset(map_entry entry) {
+    return entry_payload(entry) % ((size_t)1 << SAMPLED_OFFSET_BITS);
+}
+
+// Its canary stops at the end of the page. Its size is known even when it is freed.
+FAST_PATH struct block sampled_block(size_t first_unit, map_entry entry) {
+    size_t offset = sampled_offset(entry);
+    size_t size = entry_payload(entry) >> SAMPLED_OFFSET_BITS;
+    return (struct block){
+        .status = entry_detail(entry) != 0 ? BLOCK_LIVE : BLOCK_FREED,
+        .start = unit_address(first_unit) + offset,
+        .entry = entry,
+        .size = size,
+        .capacity = min_size(size + CANARY_BYTES, round_up(offset + size, SMALLEST_PAGE) - offset),
+        .marks = (unsigned)entry_detail(entry),
+    };
+}
+
+FAST_PATH bool is_sampled(struct block block) {
+    return entry_tag(block.entry) == TAG_SAMPLED;
+}
+
+// For a block that is not in a slab.
+FAST_PATH size_t first_unit_of(struct block block) {
+    return unit_of(block.start - (is_sampled(block) ? sampled_offset(block.entry) : 0));
+}
+
 // An address in a slot's spare bytes, one past the block's end among them, belongs to that block.
 FAST_PATH struct block block_at(const void *address) {
     size_t unit = unit_of(address);
     map_entry entry = entry_at(unit);
-    if (LIKELY(entry_tag(entry) >= TAG_ARENA)) {
+    if (LIKELY(is_slab(entry))) {
         struct slot slot = slot_at(entry, address);
         return small_block(entry, slot, PEEK(*slot.state));
     }
@@ -59,6 +92,9 @@ FAST_PATH struct block block_at(const void *address) {
     }
     if (entry_tag(entry) == TAG_LARGE) {
         return large_block(unit, entry);
+    }
+    if (entry_tag(entry) == TAG_SAMPLED) {
+        return sampled_block(unit, entry);
     }
     return (struct block){.status = BLOCK_FREED,
                           .start = (char *)round_down((uintptr_t)address, MIN_ALIGNMENT)};
@@ -74,7 +110,7 @@ FAST_PATH size_t room_at(const void *address) {
     if (block.status != BLOCK_LIVE) {
         return block.status == BLOCK_FOREIGN ? SIZE_MAX : 0;
     }
-    return excess_over((uintptr_t)block.start + block.size, (uintptr_t)address);
+    return excess_over(block.size, (uintptr_t)address - (uintptr_t)block.start);
 }
 
 FAST_PATH struct canary block_canary(struct block block) {

@@ -4,6 +4,11 @@
 #include "heap/canary.h"
 #include "os/bytes.h"
 
+struct wiping {
+    size_t bytes;
+    uint8_t filler;
+};
+
 // Fills the first and the last `count` vectors, which may overlap.
 FAST_PATH void fill_both_ends(char *start, size_t bytes, vector pattern, size_t count) {
     vector *front = (vector *)start;

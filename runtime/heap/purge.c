@@ -1,12 +1,16 @@
 #include "heap/purge.h"
 
 #include "heap/quarantine.h"
+#include "heap/region.h"
 #include "heap/reserve.h"
 #include "heap/window.h"
 #include "os/pages.h"
 
 // A free run this long is unmapped, which also returns its address space and its page tables.
 enum { UNMAP_UNITS = HUGE_PAGE_UNITS };
+
+// What a private heap keeps resident, besides an eighth of what it has mapped.
+enum { PRIVATE_RESERVE_UNITS = MIB / UNIT };
 
 static size_t dirty_units(void) {
     return run_free_units(RUN_DIRTY) + quarantine_dirty_units();
@@ -101,16 +105,40 @@ static bool purge_units(size_t wanted) {
     return done != 0;
 }
 
-bool purge_excess(void) {
-    size_t excess = reserve_excess(dirty_units());
-    return excess != 0 && purge_units(excess);
+// A private heap keeps its addresses, so nothing is unmapped, and what is locked stays.
+static bool purge_private(struct moat_heap *heap, size_t keep_units) {
+    bool purged = false;
+    while (heap->free_runs.units[RUN_DIRTY] > keep_units && !heap->is_concealed) {
+        struct run run = run_find_long((enum pool)heap->number, RUN_DIRTY);
+        if (!pages_purge(unit_address(run.first), run.length * UNIT)) {
+            break;
+        }
+        run = run_carve(run, run.first, run.length);
+        run.state = RUN_CLEAN;
+        run_free(run);
+        purged = true;
+    }
+    return purged;
 }
 
-bool purge_all(void) {
-    return purge_units(dirty_units());
+bool purge_excess(size_t number) {
+    struct moat_heap *heap = private_heap(number);
+    if (heap == NULL) {
+        size_t excess = reserve_excess(dirty_units());
+        return excess != 0 && purge_units(excess);
+    }
+    size_t trim = option_of(&heap->settings, OPTION_TRIM);
+    size_t reserve = trim == TRIM_EAGER ? 0 : PRIVATE_RESERVE_UNITS + heap->mapped_units / 8;
+    return trim != TRIM_OFF && purge_private(heap, reserve);
+}
+
+bool purge_all(size_t number) {
+    struct moat_heap *heap = private_heap(number);
+    return heap != NULL ? purge_private(heap, 0) : purge_units(dirty_units());
 }
 
 void purge_address_space(void) {
+    regions_release_destroyed(0);
     for (enum run_state state = RUN_DIRTY; state <= RUN_CLEAN; state++) {
         change_waiting(state, unmap, SIZE_MAX);
         for (size_t count = run_free_count(state); count != 0; count--) {

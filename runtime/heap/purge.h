@@ -1,11 +1,11 @@
 // Gives free runs back to the system. These need the window's lock, and drop it while they work.
 #pragma once
 
-#include "os/base.h"
+#include "heap/run.h"
 
-// Each returns whether any memory went back.
-bool purge_excess(void);
-bool purge_all(void);
+// For the heap that has this pool, arena or lane. Each returns whether any memory went back.
+bool purge_excess(size_t number);
+bool purge_all(size_t number);
 
 // Unmaps all that is free, for when the system has refused to map more.
 void purge_address_space(void);

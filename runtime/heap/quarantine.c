@@ -1,6 +1,6 @@
 #include "heap/quarantine.h"
 
-#include "heap/settings.h"
+#include "heap/private.h"
 #include "heap/window.h"
 #include "os/pages.h"
 
@@ -8,8 +8,13 @@ static struct run lanes[LANE_COUNT];
 static size_t dirty_units;
 
 static struct run exchange(size_t lane, struct run run) {
-    struct run old = lanes[lane];
-    lanes[lane] = run;
+    struct moat_heap *heap = private_heap(lane);
+    struct run *place = heap != NULL ? &heap->lane : &lanes[lane];
+    struct run old = *place;
+    *place = run;
+    if (heap != NULL) {
+        return old;
+    }
     dirty_units += run.state == RUN_DIRTY ? run.length : 0;
     dirty_units -= old.state == RUN_DIRTY ? old.length : 0;
     return old;
@@ -32,7 +37,7 @@ static void release(struct run run) {
 void quarantine_add(size_t lane, struct run run) {
     release(exchange(lane, run));
     // What has been unmapped is no quicker to reuse than any other address, so it always waits.
-    if (!setting(OPTION_QUARANTINE) && run.pool != POOL_ALONE) {
+    if (!PEEK(settings_of(lane)->quarantine) && run.pool != POOL_ALONE) {
         release(exchange(lane, (struct run){0}));
     }
 }

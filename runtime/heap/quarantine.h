@@ -11,6 +11,8 @@ enum { LANE_COUNT = 64 };
 // `run.state` is what the run will be once it is free. A clean one still has its first page.
 void quarantine_add(size_t lane, struct run run);
 
+// The rest leave private heaps out.
+
 // Lends out the run that waits in a lane, if it is in `state`.
 struct run quarantine_borrow(size_t lane, enum run_state state);
 void quarantine_return(size_t lane, struct run run);

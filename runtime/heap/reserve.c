@@ -31,6 +31,9 @@ static void fade(void) {
 }
 
 void reserve_note_taken(struct run run) {
+    if (run.pool >= POOL_COUNT) {
+        return;
+    }
     if (run.pool != POOL_ALONE && run.state != RUN_DIRTY) {
         fade();
         size_t below_peak = usage.peak - usage.pooled - usage.alone;
@@ -43,7 +46,9 @@ void reserve_note_taken(struct run run) {
 }
 
 void reserve_note_freed(struct run run) {
-    *(run.pool == POOL_ALONE ? &usage.alone : &usage.pooled) -= run.length;
+    if (run.pool < POOL_COUNT) {
+        *(run.pool == POOL_ALONE ? &usage.alone : &usage.pooled) -= run.length;
+    }
 }
 
 void reserve_note_purged(size_t units) {

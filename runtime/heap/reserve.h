@@ -13,7 +13,7 @@ struct usage {
     size_t peak;   // of the two together
 };
 
-// `run.state` says where the units came from.
+// `run.state` says where the units came from. Those of private heaps do not count.
 void reserve_note_taken(struct run run);
 void reserve_note_freed(struct run run);
 void reserve_note_purged(size_t units);

@@ -1,20 +1,19 @@
 #include "heap/run.h"
 
+#include "heap/private.h"
+
 enum {
-    BUCKET_COUNT = 64,
     EXACT_BUCKETS = 16, // one for each short length; then four to a doubling
     MOST_TRIES = 4,     // in a bucket whose runs may be too short
 };
 
 struct unit_record *unit_records;
 
-static struct shelf {
-    uint64_t occupied; // a bit for each bucket that has a run
-    uint32_t first[BUCKET_COUNT];
-} shelves[POOL_COUNT][RUN_STATE_COUNT];
+static struct free_runs common_runs[POOL_COUNT];
 
-static size_t free_units[RUN_STATE_COUNT];
-static size_t free_count[RUN_STATE_COUNT];
+static struct free_runs *runs_of(enum pool pool) {
+    return pool < POOL_COUNT ? &common_runs[pool] : &private_heap(pool)->free_runs;
+}
 
 static size_t bucket_of(size_t length) {
     if (length < EXACT_BUCKETS) {
@@ -39,7 +38,7 @@ struct run run_before(size_t unit) {
 
 static void record_end(size_t unit, struct run run) {
     unit_records[unit].length = (uint32_t)run.length;
-    unit_records[unit].pool = (uint8_t)run.pool;
+    unit_records[unit].pool = (uint16_t)run.pool;
     unit_records[unit].state = (uint8_t)run.state;
 }
 
@@ -54,7 +53,8 @@ void run_mark_taken(struct run run) {
 }
 
 static void shelve(struct run run) {
-    struct shelf *shelf = &shelves[run.pool][run.state];
+    struct free_runs *runs = runs_of(run.pool);
+    struct run_shelf *shelf = &runs->shelves[run.state];
     size_t bucket = bucket_of(run.length);
     record_ends(run);
     unit_records[run.first].next = shelf->first[bucket];
@@ -62,12 +62,13 @@ static void shelve(struct run run) {
     unit_records[shelf->first[bucket]].previous = (uint32_t)run.first;
     shelf->first[bucket] = (uint32_t)run.first;
     shelf->occupied |= (uint64_t)1 << bucket;
-    free_units[run.state] += run.length;
-    free_count[run.state]++;
+    runs->units[run.state] += run.length;
+    runs->count[run.state]++;
 }
 
 static void unshelve(struct run run) {
-    struct shelf *shelf = &shelves[run.pool][run.state];
+    struct free_runs *runs = runs_of(run.pool);
+    struct run_shelf *shelf = &runs->shelves[run.state];
     size_t bucket = bucket_of(run.length);
     struct unit_record record = unit_records[run.first];
     *(record.previous != 0 ? &unit_records[record.previous].next : &shelf->first[bucket]) =
@@ -76,12 +77,12 @@ static void unshelve(struct run run) {
     if (shelf->first[bucket] == 0) {
         shelf->occupied &= ~((uint64_t)1 << bucket);
     }
-    free_units[run.state] -= run.length;
-    free_count[run.state]--;
+    runs->units[run.state] -= run.length;
+    runs->count[run.state]--;
 }
 
 struct run run_find(enum pool pool, enum run_state state, size_t length) {
-    const struct shelf *shelf = &shelves[pool][state];
+    const struct run_shelf *shelf = &runs_of(pool)->shelves[state];
     size_t bucket = bucket_of(length);
     size_t tries = bucket == BUCKET_COUNT - 1 ? SIZE_MAX : MOST_TRIES;
     for (size_t unit = shelf->first[bucket]; unit != 0 && tries-- != 0;
@@ -95,7 +96,7 @@ struct run run_find(enum pool pool, enum run_state state, size_t length) {
 }
 
 struct run run_find_long(enum pool pool, enum run_state state) {
-    const struct shelf *shelf = &shelves[pool][state];
+    const struct run_shelf *shelf = &runs_of(pool)->shelves[state];
     return run_at(shelf->occupied != 0 ? shelf->first[floor_log2(shelf->occupied)] : 0);
 }
 
@@ -135,9 +136,17 @@ struct run run_free(struct run run) {
 }
 
 size_t run_free_units(enum run_state state) {
-    return free_units[state];
+    size_t units = 0;
+    for (enum pool pool = 0; pool < POOL_COUNT; pool++) {
+        units += common_runs[pool].units[state];
+    }
+    return units;
 }
 
 size_t run_free_count(enum run_state state) {
-    return free_count[state];
+    size_t count = 0;
+    for (enum pool pool = 0; pool < POOL_COUNT; pool++) {
+        count += common_runs[pool].count[state];
+    }
+    return count;
 }

@@ -4,12 +4,13 @@
 // time. Free runs are listed by pool, state and length, so a fit is found in constant time too.
 #pragma once
 
-#include "os/base.h"
+#include "stack/store.h"
 
 enum pool {
-    POOL_PLAIN, // slabs and large blocks, on ordinary pages with guards among them
-    POOL_HUGE,  // slabs on huge pages
-    POOL_ALONE, // blocks that have a mapping each
+    POOL_PLAIN,   // slabs and large blocks, on ordinary pages with guards among them
+    POOL_HUGE,    // slabs on huge pages
+    POOL_ALONE,   // blocks that have a mapping each
+    POOL_REGIONS, // addresses for private heaps, each of which is then a pool of its own
     POOL_COUNT
 };
 
@@ -29,14 +30,36 @@ struct run {
     enum run_state state;
 };
 
+// See note.h.
+struct note {
+    stack_id allocated_at;
+    stack_id freed_at;
+    uint32_t handle;
+    uint32_t size;
+};
+
 struct unit_record {
     uint32_t length;
     uint32_t next;
     uint32_t previous;
-    uint8_t pool;
+    uint16_t pool;
     uint8_t state;
-    uint8_t guard; // enum guard, for the unit's last page; valid in every unit
-    bool sparse;   // in the huge pool, but no longer advised so; valid in every mapped unit
+    uint8_t guard;    // enum guard, for the unit's last page; valid in every unit
+    uint8_t seals;    // the kinds of guard round a sampled block that starts here
+    bool sparse;      // in the huge pool, but no longer advised so; valid in every mapped unit
+    struct note note; // of a large or sampled block that starts here
+};
+
+enum { BUCKET_COUNT = 64 };
+
+// One pool's.
+struct free_runs {
+    size_t units[RUN_STATE_COUNT];
+    size_t count[RUN_STATE_COUNT];
+    struct run_shelf {
+        uint64_t occupied; // a bit for each bucket that has a run
+        uint32_t first[BUCKET_COUNT];
+    } shelves[RUN_STATE_COUNT];
 };
 
 INTERNAL struct unit_record *unit_records;
@@ -57,5 +80,6 @@ void run_mark_taken(struct run run);
 // Frees taken units into `run.state`, and returns the run that they merged into.
 struct run run_free(struct run run);
 
+// Both leave private heaps out.
 size_t run_free_units(enum run_state state);
 size_t run_free_count(enum run_state state);

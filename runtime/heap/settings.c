@@ -3,6 +3,9 @@
 #include "heap/size_class.h"
 #include "os/random.h"
 
+// At this rate or a higher one, a change reaches every thread's very next malloc.
+enum { PROMPT_SAMPLE_RATE = 64 };
+
 struct settings settings;
 
 void settings_start(const struct options *options) {
@@ -12,32 +15,34 @@ void settings_start(const struct options *options) {
     settings.canary_set_bits = 0x8080808080808080U;
     settings.canary_kept_bits = 0xFEFEFEFEFEFEFEFEU;
     settings.layout_key = options->value[OPTION_RANDOM] == RANDOM_OFF ? 0 : random_secret();
-    settings_apply(options);
+    settings_apply(&settings, options);
 }
 
-void settings_apply(const struct options *options) {
+void settings_apply(struct settings *own, const struct options *options) {
     const size_t *value = options->value;
     for (enum option option = 0; option < OPTION_COUNT; option++) {
-        POKE(settings.options.value[option], value[option]);
+        POKE(own->options.value[option], value[option]);
     }
-    settings.options.named = options->named;
+    own->options.named = options->named;
 
-    bool plain = !(value[OPTION_ZERO] & ZERO_ALLOC) && value[OPTION_RANDOM] != RANDOM_ORDER;
-    POKE(settings.fast_size_limit, plain ? SMALL_LIMIT : 0);
+    bool samples_often = value[OPTION_SAMPLE] != 0 && value[OPTION_SAMPLE] <= PROMPT_SAMPLE_RATE;
+    bool plain = !(value[OPTION_ZERO] & ZERO_ALLOC) && value[OPTION_RANDOM] != RANDOM_ORDER &&
+                 !value[OPTION_TRACE] && !samples_often;
+    POKE(own->fast_size_limit, plain ? SMALL_LIMIT : 0);
 
     bool zero = value[OPTION_ZERO] & ZERO_FREE;
     size_t wanted = zero ? POISON_ALL : value[OPTION_POISON];
-    POKE(settings.wipe_bytes, round_up(min_size(wanted, PTRDIFF_MAX), CACHE_LINE));
-    POKE(settings.wipe_byte, zero ? 0 : POISON_BYTE);
-    POKE(settings.canary_mark, value[OPTION_CANARY] ? MARK_CANARY : 0);
-    POKE(settings.quarantine, value[OPTION_QUARANTINE] != 0);
+    POKE(own->wipe_bytes, round_up(min_size(wanted, PTRDIFF_MAX), CACHE_LINE));
+    POKE(own->wipe_byte, zero ? 0 : POISON_BYTE);
+    POKE(own->canary_mark, value[OPTION_CANARY] ? MARK_CANARY : 0);
+    POKE(own->quarantine, value[OPTION_QUARANTINE] != 0);
 
     bool careful = value[OPTION_PRESET] == PRESET_STRICT || value[OPTION_PRESET] == PRESET_DEBUG;
     bool standard = value[OPTION_CANARY] && value[OPTION_QUARANTINE] && wanted == STANDARD_POISON;
     enum free_style quick_style = standard ? FREE_STANDARD : FREE_CUSTOM;
-    POKE(settings.free_style, careful ? FREE_CAREFUL : quick_style);
+    POKE(own->free_style, careful ? FREE_CAREFUL : quick_style);
 }
 
-size_t random_place(uint64_t *state, size_t bound) {
-    return setting(OPTION_RANDOM) == RANDOM_OFF ? 0 : random_below(state, bound);
+size_t random_place(const struct settings *own, uint64_t *state, size_t bound) {
+    return option_of(own, OPTION_RANDOM) == RANDOM_OFF ? 0 : random_below(state, bound);
 }

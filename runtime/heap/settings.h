@@ -1,4 +1,4 @@
-// The heap's options in the form that its code reads them, and its keys.
+// A heap's options in the form that its code reads them, and its keys.
 //
 // Any thread may read an option while another changes it, so each is read with PEEK, once for each
 // decision. None says how an existing block is laid out: a block's own marks do that.
@@ -12,7 +12,7 @@ enum { POISON_BYTE = 0xE5, STANDARD_POISON = 256 };
 enum free_style {
     FREE_STANDARD, // with a canary, the standard poison and the quarantine
     FREE_CUSTOM,
-    FREE_CAREFUL, // claims each block atomically, and checks its size and family
+    FREE_CAREFUL, // claims each block atomically, and checks its size, family and poison
 };
 
 struct settings {
@@ -31,26 +31,32 @@ struct settings {
     struct options options;
 } __attribute__((aligned(CACHE_LINE)));
 
+// The default heap's. Its keys serve every heap.
 INTERNAL struct settings settings;
 
 // Once, before any other thread exists.
 void settings_start(const struct options *options);
 // One thread at a time.
-void settings_apply(const struct options *options);
+void settings_apply(struct settings *own, const struct options *options);
 
-FAST_PATH size_t setting(enum option option) {
-    return PEEK(settings.options.value[option]);
+FAST_PATH size_t option_of(const struct settings *own, enum option option) {
+    return PEEK(own->options.value[option]);
 }
 
-FAST_PATH bool is_careful(void) {
-    return PEEK(settings.free_style) == FREE_CAREFUL;
+// Of the default heap, or of the process.
+FAST_PATH size_t setting(enum option option) {
+    return option_of(&settings, option);
+}
+
+FAST_PATH bool is_careful(const struct settings *own) {
+    return PEEK(own->free_style) == FREE_CAREFUL;
 }
 
 // The page count that guard_pages was given, or 0 if it is auto or off.
-static inline size_t guard_spacing(void) {
-    size_t pages = setting(OPTION_GUARD_PAGES);
+static inline size_t guard_spacing(const struct settings *own) {
+    size_t pages = option_of(own, OPTION_GUARD_PAGES);
     return pages == GUARD_PAGES_AUTO ? 0 : pages;
 }
 
 // A number below `bound` for placing something: from the stream in `*state`, or 0 with random=off.
-size_t random_place(uint64_t *state, size_t bound);
+size_t random_place(const struct settings *own, uint64_t *state, size_t bound);

@@ -3,8 +3,10 @@
 #include "heap/guard.h"
 #include "heap/huge.h"
 #include "heap/metadata.h"
+#include "heap/note.h"
+#include "heap/poison_check.h"
+#include "heap/private.h"
 #include "heap/purge.h"
-#include "heap/settings.h"
 #include "heap/span.h"
 #include "heap/sweep.h"
 #include "heap/window.h"
@@ -14,7 +16,9 @@
 // Smaller slots are cheaper to clear than to keep track of.
 enum { SMALLEST_ZEROED_SLOT = 16 * 1024 };
 
-static void publish(struct slab *slab, size_t tag) {
+void slab_publish(struct slab *slab) {
+    bool slow = slab->notes != NULL || slab->owner >= FIRST_PRIVATE;
+    size_t tag = slow ? TAG_SLOW_SLAB : TAG_ARENA + (size_t)slab->owner;
     address_map_set(unit_of(slab->start), slab->units,
                     entry_make(tag, slab->class, (uintptr_t)slab), 1);
 }
@@ -23,14 +27,15 @@ static void lay_out(struct slab *slab, struct run run, uint64_t *placement) {
     size_t slot_size = size_classes[slab->class].slot_size;
     size_t end = guards_usable_bytes(run) / slot_size;
     // With guards closer together than slabs are long, only the slots before the guard are used.
-    size_t spacing = guard_spacing();
+    const struct settings *own = settings_of(slab->owner);
+    size_t spacing = guard_spacing(own);
     size_t count = spacing != 0 ? clamp_size(spacing * page_size / slot_size, 1, end) : end;
     bool zeroed = run.state == RUN_CLEAN && slot_size >= SMALLEST_ZEROED_SLOT;
 
     slab->start = unit_address(run.first);
-    slab->lowest = (uint32_t)(end - count);
-    slab->count = (uint32_t)count;
-    slab->origin = (uint32_t)(slab->lowest + random_place(placement, count));
+    slab->lowest = (uint16_t)(end - count);
+    slab->count = (uint16_t)count;
+    slab->origin = (uint16_t)(slab->lowest + random_place(own, placement, count));
     slab->available = slab->count;
     slab->zeroed_from = zeroed ? 0 : slab->count;
 }
@@ -42,8 +47,11 @@ static void prefault(const struct slab *slab) {
     pages_populate(slab->start + start, end - start);
 }
 
-static enum pool pool_for(bool dense) {
-    size_t huge_pages = guard_spacing() != 0 ? HUGE_PAGES_OFF : setting(OPTION_HUGE_PAGES);
+static enum pool pool_for(size_t owner, bool dense) {
+    if (owner >= FIRST_PRIVATE) {
+        return (enum pool)owner;
+    }
+    size_t huge_pages = guard_spacing(&settings) != 0 ? HUGE_PAGES_OFF : setting(OPTION_HUGE_PAGES);
     bool suits = huge_pages == HUGE_PAGES_AUTO && dense && huge_pages_pay();
     return suits || huge_pages == HUGE_PAGES_ON ? POOL_HUGE : POOL_PLAIN;
 }
@@ -52,16 +60,17 @@ static void fault_in(const struct slab *slab, struct run run, bool dense) {
     bool fresh = run.state == RUN_CLEAN;
     if (fresh && run.pool == POOL_HUGE) {
         huge_page_touch(slab->start);
-    } else if (fresh && dense) {
+    } else if (fresh && dense && run.pool == POOL_PLAIN) {
         huge_pages_note_missed(run.length);
     }
     // One call costs less than a fault for each page.
-    if (setting(OPTION_PREFAULT) || (fresh && dense && run.pool == POOL_PLAIN)) {
+    if (option_of(settings_of(run.pool), OPTION_PREFAULT) ||
+        (fresh && dense && run.pool != POOL_HUGE)) {
         prefault(slab);
     }
 }
 
-struct slab *slab_create(size_t class, size_t tag, enum demand demand, uint64_t *placement) {
+struct slab *slab_create(size_t class, size_t owner, enum demand demand, uint64_t *placement) {
     bool dense = demand == DEMAND_DENSE;
     size_t shortest = units_for(size_classes[class].slot_size + page_size); // a slot and a guard
     size_t units = demand == DEMAND_LOW ? shortest : size_classes[class].slab_units;
@@ -72,12 +81,14 @@ struct slab *slab_create(size_t class, size_t tag, enum demand demand, uint64_t 
     }
     slab->class = (uint8_t)class;
     slab->units = (uint8_t)units;
+    POKE(slab->owner, (uint16_t)owner);
+    bool either_pool = owner < FIRST_PRIVATE && guard_spacing(&settings) == 0;
     lock_acquire(&window_lock);
-    struct run run = span_take(pool_for(dense), units, 1, guard_spacing() == 0);
+    struct run run = span_take(pool_for(owner, dense), units, 1, either_pool);
     if (run.first != 0) {
         lay_out(slab, run, placement);
-        publish(slab, tag);
-        purge_excess();
+        slab_publish(slab);
+        purge_excess(owner);
     }
     lock_release(&window_lock);
     if (run.first == 0) {
@@ -88,29 +99,40 @@ struct slab *slab_create(size_t class, size_t tag, enum demand demand, uint64_t 
     return slab;
 }
 
+void slab_forget(struct slab *slab) {
+    notes_release(slab);
+    metadata_free(slab);
+}
+
 bool slab_destroy(struct slab *slab) {
+    size_t owner = slab->owner;
+    if (is_careful(settings_of(owner)) && !slab_poison_is_intact(slab)) {
+        return false;
+    }
     lock_acquire(&window_lock);
     span_give(run_at(unit_of(slab->start)));
-    bool purged = purge_excess();
+    slab_forget(slab);
+    bool purged = purge_excess(owner);
     lock_release(&window_lock);
-    metadata_free(slab);
     return purged;
 }
 
-void slab_change_owner(struct slab *slab, size_t tag) {
+void slab_change_owner(struct slab *slab, size_t owner) {
     lock_acquire(&window_lock);
-    publish(slab, tag);
+    POKE(slab->owner, (uint16_t)owner);
+    slab_publish(slab);
     lock_release(&window_lock);
 }
 
 size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted, uint64_t *placement) {
-    if (UNLIKELY(setting(OPTION_RANDOM) == RANDOM_ORDER)) { // a batch may be too small to shuffle
-        slab->origin = (uint32_t)(slab->lowest + random_below(placement, slab->count));
+    // A batch may be too small to shuffle.
+    if (UNLIKELY(option_of(settings_of(slab->owner), OPTION_RANDOM) == RANDOM_ORDER)) {
+        slab->origin = (uint16_t)(slab->lowest + random_below(placement, slab->count));
         slab->cursor = 0;
         slab->zeroed_from = slab->count;
     }
     size_t slot_size = size_classes[slab->class].slot_size;
-    size_t ranks_before_wrap = slab->lowest + slab->count - slab->origin;
+    size_t ranks_before_wrap = (size_t)slab->lowest + slab->count - slab->origin;
     size_t zeroed_from = slab->zeroed_from;
     size_t rank = slab->cursor;
     struct slot *next = slots;
@@ -125,15 +147,15 @@ size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted, uint64_t 
         uint64_t found = sweep_available(states) & (((uint64_t)1 << width) - 1);
         for (; found != 0 && next != end; found &= found - 1) {
             size_t bit = (size_t)__builtin_ctzll(found);
-            POKE(states[bit], held);
+            POKE(states[bit], PEEK(states[bit]) | held);
             *next++ = (struct slot){start + bit * slot_size, &states[bit]};
         }
         rank += found != 0 ? (size_t)__builtin_ctzll(found) : width;
     }
     size_t taken = (size_t)(next - slots);
-    slab->cursor = (uint32_t)rank;
-    slab->zeroed_from = (uint32_t)max_size(zeroed_from, rank);
-    slab->available = rank < slab->count ? slab->available - (uint32_t)taken : 0;
+    slab->cursor = (uint16_t)rank;
+    slab->zeroed_from = (uint16_t)max_size(zeroed_from, rank);
+    slab->available = rank < slab->count ? (uint16_t)(slab->available - taken) : 0;
     return taken;
 }
 
@@ -150,20 +172,29 @@ size_t slab_give(struct slab *slab, const struct slot *slots, size_t count) {
         if (index >= slot_count) {
             break;
         }
-        if (LIKELY(state_is_held(PEEK(*state)))) {
-            POKE(*state, STATE_AVAILABLE);
+        slot_state found = PEEK(*state);
+        if (LIKELY(state_is_held(found))) {
+            POKE(*state, found & (slot_state)~STATE_KIND);
             cursor =
                 min_size(cursor, index - before_origin + (index < before_origin ? slot_count : 0));
             given++;
         }
     }
-    slab->cursor = (uint32_t)cursor;
-    slab->available += (uint32_t)given;
+    slab->cursor = (uint16_t)cursor;
+    slab->available = (uint16_t)(slab->available + given);
     slab->trimmed = false;
     return max_size(done, 1);
 }
 
-static bool purge_inside(const struct slab *slab, size_t from, size_t to) {
+static bool purge_inside(struct slab *slab, size_t from, size_t to) {
+    size_t slot_size = size_classes[slab->class].slot_size;
+    for (size_t index = from / slot_size; index * slot_size < to; index++) {
+        if (!slot_poison_is_intact(slab->start + index * slot_size, slot_size,
+                                   PEEK(slab->states[index]))) {
+            return false; // it is found again, and dropped, when it is next handed out
+        }
+        POKE(slab->states[index], STATE_AVAILABLE); // it will have no poison to check
+    }
     lock_acquire(&window_lock);
     window_expect_sparse(run_at(unit_of(slab->start)));
     lock_release(&window_lock);
@@ -176,7 +207,7 @@ bool slab_trim(struct slab *slab) {
     bool purged = false;
     for (size_t index = slab->lowest; index < end && !slab->trimmed; index++) {
         size_t from = round_up(index * slot_size, page_size);
-        while (index < end && PEEK(slab->states[index]) == STATE_AVAILABLE) {
+        while (index < end && state_is_available(PEEK(slab->states[index]))) {
             index++;
         }
         size_t to = round_down(index * slot_size, page_size);

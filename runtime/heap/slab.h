@@ -1,5 +1,5 @@
 // A run of units cut into slots of one size. Its record lives in metadata, and belongs to the lock
-// of the arena that its map entries name.
+// of the arena that owns it.
 //
 // Slots are handed out in order of rank: upwards from a random origin, wrapping round. The lowest
 // available rank goes first, so a slab that is little used touches few pages.
@@ -13,12 +13,14 @@
 struct slab {
     struct link link; // on its arena's list while it has an available slot
     char *start;
-    uint32_t lowest; // the first usable slot
-    uint32_t count;  // of usable slots
-    uint32_t origin; // the slot of rank 0
-    uint32_t available;
-    uint32_t cursor;      // no lower rank is available
-    uint32_t zeroed_from; // this rank and all above are as the kernel zeroed them
+    struct note **notes; // see note.h
+    uint16_t owner;      // an arena
+    uint16_t lowest;     // the first usable slot
+    uint16_t count;      // of usable slots
+    uint16_t origin;     // the slot of rank 0
+    uint16_t available;
+    uint16_t cursor;      // no lower rank is available
+    uint16_t zeroed_from; // this rank and all above are as the kernel zeroed them
     uint8_t class;
     uint8_t units;
     bool trimmed; // no slot has come back since its free pages were purged
@@ -26,11 +28,21 @@ struct slab {
     slot_state states[] __attribute__((aligned(CACHE_LINE)));
 };
 
+static inline size_t slab_state_count(const struct slab *slab) {
+    return slab->units * (size_t)UNIT / size_classes[slab->class].slot_size + 1;
+}
+
 // A slab's record is aligned, which leaves room in a map entry for the index of the unit.
 enum { UNIT_INDEX_MASK = CACHE_LINE - 1 };
 
 FAST_PATH struct slab *entry_slab(map_entry entry) {
     return (struct slab *)(entry_payload(entry) & ~(size_t)UNIT_INDEX_MASK);
+}
+
+// The arena. It changes only under that arena's lock.
+FAST_PATH size_t entry_owner(map_entry entry) {
+    return LIKELY(entry_tag(entry) >= TAG_ARENA) ? entry_tag(entry) - TAG_ARENA
+                                                 : PEEK(entry_slab(entry)->owner);
 }
 
 // In these, the unit around `address` has a slab's `entry`.
@@ -69,14 +81,19 @@ enum demand {
 };
 
 // A published slab with every slot available, on no list yet. NULL if memory is short.
-struct slab *slab_create(size_t class, size_t tag, enum demand demand, uint64_t *placement);
+struct slab *slab_create(size_t class, size_t owner, enum demand demand, uint64_t *placement);
 // For an empty slab on no list. Returns whether memory went back to the system.
 bool slab_destroy(struct slab *slab);
 
+// These two need the window's lock.
+void slab_publish(struct slab *slab);
+// Frees the record of a slab that is no longer in the map.
+void slab_forget(struct slab *slab);
+
 // The rest needs the arena's lock.
 
-// Also needs the lock of the arena that `tag` names.
-void slab_change_owner(struct slab *slab, size_t tag);
+// Also needs the lock of the new owner.
+void slab_change_owner(struct slab *slab, size_t owner);
 // Moves up to `wanted` slots from available to held, and returns how many.
 size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted, uint64_t *placement);
 // Makes the leading slots that lie in this slab available, and returns how many it dealt with: at

@@ -1,8 +1,9 @@
 #include "heap/span.h"
 
 #include "heap/guard.h"
+#include "heap/poison_check.h"
+#include "heap/region.h"
 #include "heap/reserve.h"
-#include "heap/settings.h"
 #include "heap/window.h"
 #include "os/random.h"
 
@@ -31,6 +32,9 @@ static size_t growth_for(enum pool pool, size_t length) {
 
 // Maps more, and returns a clean run that has `length` units.
 static struct run grow(enum pool pool, size_t length) {
+    if (pool >= POOL_COUNT) {
+        return region_add(private_heap(pool), length);
+    }
     struct map_request request = {
         .pool = pool,
         .length = growth_for(pool, length),
@@ -86,10 +90,10 @@ static size_t units_to_skip(struct run from, size_t length) {
     bool few_gaps = run_free_count(RUN_CLEAN) < MOST_GAPS;
     size_t choices = length == 1 ? SLAB_SCATTER : 1 + few_gaps;
     choices = min_size(choices, from.length - length + 1);
-    return from.state == RUN_CLEAN ? random_place(&placement, choices) : 0;
+    return from.state == RUN_CLEAN ? random_place(settings_of(from.pool), &placement, choices) : 0;
 }
 
-struct run span_take(enum pool pool, size_t length, size_t alignment, bool either_pool) {
+static struct run take(enum pool pool, size_t length, size_t alignment, bool either_pool) {
     size_t padded = length + alignment - 1;
     struct run from = find_or_grow(pool, padded, either_pool);
     if (from.first == 0) {
@@ -101,8 +105,20 @@ struct run span_take(enum pool pool, size_t length, size_t alignment, bool eithe
         run_free(run);
         return (struct run){0};
     }
-    reserve_note_taken(run);
     return run;
+}
+
+struct run span_take(enum pool pool, size_t length, size_t alignment, bool either_pool) {
+    for (;;) {
+        struct run run = take(pool, length, alignment, either_pool);
+        if (run.first == 0) {
+            return run;
+        }
+        if (run.state != RUN_DIRTY || !is_careful(settings_of(pool)) || run_poison_is_intact(run)) {
+            reserve_note_taken(run);
+            return run;
+        }
+    }
 }
 
 static struct run shorten(struct run run, size_t length) {

@@ -4,6 +4,9 @@
 //   bit  2     canary   whether one was written, so that options may change while the block lives
 //   bits 3-15  slack    slot size - requested size - 1
 //
+// In a slot that is not live, bits 3-4 say whether it is held, and the rest how it was wiped, if
+// that is to be checked.
+//
 // A slot is live if any of the three low bits, its "marks", is set.
 //
 //   AVAILABLE <-> HELD   under the arena's lock, in batches
@@ -21,12 +24,16 @@ enum {
     MARK_FAMILY = 3,
     MARK_CANARY = 4,
     MARKS = MARK_FAMILY | MARK_CANARY,
+    MARK_PRIVATE = 8, // only in the map entry of a large or sampled block
     SLACK_SHIFT = 3,
     MOST_SLACK = 1 << (16 - SLACK_SHIFT),
 
     STATE_AVAILABLE = 0,
     STATE_HELD = 1 << SLACK_SHIFT,
     STATE_HELD_ZEROED = 2 << SLACK_SHIFT, // held, and untouched since the kernel zeroed it
+    WIPING_SHIFT = 5,
+    WIPING_CODE_BITS = 16 - WIPING_SHIFT,
+    STATE_KIND = (1 << WIPING_SHIFT) - 1,
 };
 
 FAST_PATH bool state_is_live(unsigned state) {
@@ -34,7 +41,11 @@ FAST_PATH bool state_is_live(unsigned state) {
 }
 
 FAST_PATH bool state_is_held(unsigned state) {
-    return state == STATE_HELD || state == STATE_HELD_ZEROED;
+    return (state & STATE_KIND) == STATE_HELD || state == STATE_HELD_ZEROED;
+}
+
+FAST_PATH bool state_is_available(unsigned state) {
+    return (state & STATE_KIND) == STATE_AVAILABLE;
 }
 
 FAST_PATH slot_state state_for(size_t size, size_t slot_size, unsigned marks) {

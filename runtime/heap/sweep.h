@@ -13,9 +13,9 @@ enum { SWEEP_WIDTH = 32 };
 #include <emmintrin.h>
 
 SWEEP uint32_t available_in_sixteen(const slot_state *states) {
-    __m128i low = _mm_loadu_si128((const __m128i *)states);
-    __m128i high = _mm_loadu_si128((const __m128i *)states + 1);
-    // Packing saturates, so only a zero becomes zero.
+    __m128i kind = _mm_set1_epi16(STATE_KIND);
+    __m128i low = _mm_and_si128(_mm_loadu_si128((const __m128i *)states), kind);
+    __m128i high = _mm_and_si128(_mm_loadu_si128((const __m128i *)states + 1), kind);
     __m128i bytes = _mm_packs_epi16(low, high);
     return (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128()));
 }
@@ -25,8 +25,9 @@ SWEEP uint32_t available_in_sixteen(const slot_state *states) {
 
 SWEEP uint32_t available_in_sixteen(const slot_state *states) {
     const uint16x8_t bits = {1, 2, 4, 8, 16, 32, 64, 128};
-    uint16x8_t low = vandq_u16(vceqzq_u16(vld1q_u16(states)), bits);
-    uint16x8_t high = vandq_u16(vceqzq_u16(vld1q_u16(states + 8)), vshlq_n_u16(bits, 8));
+    uint16x8_t kind = vdupq_n_u16(STATE_KIND);
+    uint16x8_t low = vbicq_u16(bits, vtstq_u16(vld1q_u16(states), kind));
+    uint16x8_t high = vbicq_u16(vshlq_n_u16(bits, 8), vtstq_u16(vld1q_u16(states + 8), kind));
     return vaddvq_u16(vorrq_u16(low, high));
 }
 
@@ -34,7 +35,7 @@ SWEEP uint32_t available_in_sixteen(const slot_state *states) {
 #error "Moat runs on x86-64 and AArch64"
 #endif
 
-// Bit n is set if states[n] is STATE_AVAILABLE.
+// Bit n is set if states[n] is available.
 SWEEP uint32_t sweep_available(const slot_state *states) {
     return available_in_sixteen(states) | available_in_sixteen(states + 16) << 16;
 }

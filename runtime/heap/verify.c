@@ -2,7 +2,7 @@
 
 #include "heap/explain.h"
 #include "heap/heap.h"
-#include "heap/large.h"
+#include "heap/private.h"
 
 enum { MOST_REPORTS = 16 };
 
@@ -12,7 +12,6 @@ struct findings {
     struct finding {
         enum mistake mistake;
         const void *start;
-        size_t size;
     } first[MOST_REPORTS];
 };
 
@@ -62,13 +61,31 @@ static void check_slab(map_entry entry, struct findings *findings) {
         // Pairs with the releases in make_live and change_state.
         slot_state state = __atomic_load_n(slot.state, __ATOMIC_ACQUIRE);
         struct block block = small_block(entry, slot, state);
-        available += state == STATE_AVAILABLE;
+        available += state_is_available(state);
         if (looks_damaged(block) && stays_damaged(block, state)) {
-            note(findings, (struct finding){BROKEN_CANARY, block.start, block.size});
+            note(findings, (struct finding){BROKEN_CANARY, block.start});
         }
     }
     if (available != slab->available) {
-        note(findings, (struct finding){BROKEN_RECORDS, slab->start, 0});
+        note(findings, (struct finding){BROKEN_RECORDS, slab->start});
+    }
+}
+
+static void check_unit(size_t unit, struct findings *findings) {
+    map_entry entry = entry_at(unit);
+    const struct moat_heap *heap =
+        entry != TAG_FOREIGN ? private_heap(unit_records[unit].pool) : NULL;
+    if (heap != NULL && heap->access == MOAT_NO_ACCESS) {
+        return;
+    }
+    if (is_slab(entry) && entry_slab(entry)->start == unit_address(unit)) {
+        check_slab(entry, findings);
+    } else if (entry_tag(entry) == TAG_LARGE || entry_tag(entry) == TAG_SAMPLED) {
+        struct block block = block_at(unit_address(unit));
+        if ((block.marks & MARK_CANARY) && large_canary_is_readable(block) &&
+            looks_damaged(block)) {
+            note(findings, (struct finding){BROKEN_CANARY, block.start});
+        }
     }
 }
 
@@ -76,15 +93,7 @@ size_t heap_verify(struct call call) {
     struct findings findings = {0};
     heap_lock();
     for (size_t unit = 0; unit < address_map.unit_count; unit++) {
-        map_entry entry = entry_at(unit);
-        if (entry_tag(entry) >= TAG_ARENA && entry_slab(entry)->start == unit_address(unit)) {
-            check_slab(entry, &findings);
-        } else if (entry_tag(entry) == TAG_LARGE &&
-                   large_canary_is_readable(large_block(unit, entry)) &&
-                   looks_damaged(large_block(unit, entry))) {
-            note(&findings,
-                 (struct finding){BROKEN_CANARY, unit_address(unit), entry_payload(entry)});
-        }
+        check_unit(unit, &findings);
     }
     heap_unlock();
     for (size_t index = 0; index < min_size(findings.count, MOST_REPORTS); index++) {

@@ -48,15 +48,17 @@ static bool cover(size_t end) {
         return false;
     }
     for (size_t unit = 0; unit < old_count; unit++) {
-        if (unit_records[unit].length != 0 ||
-            unit_records[unit].sparse) { // the others are all zeros, and stay untouched
+        // The others are all zeros, and stay untouched.
+        if (unit_records[unit].length != 0 || unit_records[unit].sparse ||
+            unit_records[unit].pool != 0) {
             records[unit] = unit_records[unit];
         }
     }
+    struct unit_record *old_records = unit_records;
+    POKE(unit_records, records);
     if (old_count != 0) {
-        pages_purge(unit_records, round_down(old_count * sizeof *records, page_size));
+        pages_purge(old_records, round_down(old_count * sizeof *records, page_size));
     }
-    unit_records = records;
     address_map_grow((map_entry *)(records + count), count);
     return true;
 }

@@ -1,4 +1,4 @@
-// memset and memcpy for the heap itself, which works on slots that are not live. These never pass
+// memset and memmove for the heap itself, which works on slots that are not live. These never pass
 // through the libc guard.
 #pragma once
 

@@ -1,5 +1,6 @@
 #include "os/pages.h"
 
+#include "os/bytes.h"
 #include "os/random.h"
 
 #include <errno.h>
@@ -40,7 +41,12 @@ static bool advise(void *address, size_t bytes, int advice) {
     return KEEPING_ERRNO(madvise(address, bytes, advice)) == 0;
 }
 
-static bool protect(void *address, size_t bytes, int protection) {
+// An empty range fails only if the advice is unknown.
+static bool has_markers(void *page) {
+    return advise(page, 0, ADVICE_GUARD_INSTALL);
+}
+
+bool pages_protect(void *address, size_t bytes, int protection) {
     return KEEPING_ERRNO(mprotect(address, bytes, protection)) == 0;
 }
 
@@ -74,7 +80,7 @@ void *pages_map_hidden(size_t bytes) {
     if (start == MAP_FAILED) {
         return NULL;
     }
-    if (!protect(start + page_size, bytes, PROT_READ | PROT_WRITE)) {
+    if (!pages_protect(start + page_size, bytes, PROT_READ | PROT_WRITE)) {
         pages_unmap(start, total);
         return NULL;
     }
@@ -130,24 +136,63 @@ bool pages_set_locked(void *address, size_t bytes, bool locked) {
                                 : munlock(address, bytes)) == 0;
 }
 
-static bool install_marker(void *page) {
+bool page_is_mapped(const void *address) {
+    unsigned char resident = 0;
+    void *page = (void *)round_down((uintptr_t)address, page_size);
+    return KEEPING_ERRNO(mincore(page, 1, &resident) == 0 || errno != ENOMEM);
+}
+
+int pages_set_concealed(void *address, size_t bytes, bool concealed) {
+    return KEEPING_ERRNO(
+        madvise(address, bytes, concealed ? MADV_DONTDUMP : MADV_DODUMP) == 0 &&
+                (concealed ? mlock2(address, bytes, MLOCK_ONFAULT) : munlock(address, bytes)) == 0
+            ? 0
+            : errno);
+}
+
+// If the kernel will not say which are resident, all are taken to be.
+static void zero_resident(char *address, size_t bytes) {
+    unsigned char resident[256];
+    size_t step = COUNT_OF(resident) * page_size;
+    for (char *part = address; part < address + bytes; part += step) {
+        size_t length = min_size(step, (size_t)(address + bytes - part));
+        bool known = KEEPING_ERRNO(mincore(part, length, resident)) == 0;
+        for (size_t page = 0; page < length / page_size; page++) {
+            if (!known || (resident[page] & 1)) {
+                bytes_fill(part + page * page_size, 0, page_size);
+            }
+        }
+    }
+}
+
+void pages_obliterate(void *address, size_t bytes) {
+    bool has_no_marker = advise(address, bytes, ADVICE_GUARD_REMOVE) || !has_markers(address);
+    if (pages_protect(address, bytes, PROT_READ | PROT_WRITE) && has_no_marker) {
+        zero_resident(address, bytes);
+    }
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+    if (KEEPING_ERRNO(mmap(address, bytes, PROT_NONE, flags, -1, 0)) == MAP_FAILED) {
+        pages_seal(address, bytes);
+    }
+}
+
+static bool install_markers(void *page, size_t bytes) {
     if (PEEK(guard_markers_missing)) {
         return false;
     }
-    if (advise(page, page_size, ADVICE_GUARD_INSTALL)) {
+    if (advise(page, bytes, ADVICE_GUARD_INSTALL)) {
         return true;
     }
-    // Locked memory refuses markers too. An empty range fails only if the advice is unknown.
-    POKE(guard_markers_missing, !advise(page, 0, ADVICE_GUARD_INSTALL));
+    POKE(guard_markers_missing, !has_markers(page)); // locked memory refuses them too
     return false;
 }
 
 enum guard guard_install(void *page) {
-    if (install_marker(page)) {
+    if (install_markers(page, page_size)) {
         return GUARD_MARKER;
     }
     if (__atomic_add_fetch(&guard_mappings, 1, __ATOMIC_RELAXED) <= GUARD_MAPPING_BUDGET &&
-        protect(page, page_size, PROT_NONE)) {
+        pages_protect(page, page_size, PROT_NONE)) {
         return GUARD_MAPPING;
     }
     guard_forget(GUARD_MAPPING);
@@ -156,7 +201,7 @@ enum guard guard_install(void *page) {
 
 bool guard_remove(void *page, enum guard guard) {
     bool removed = guard == GUARD_MARKER ? advise(page, page_size, ADVICE_GUARD_REMOVE)
-                                         : protect(page, page_size, PROT_READ | PROT_WRITE);
+                                         : pages_protect(page, page_size, PROT_READ | PROT_WRITE);
     if (removed) {
         guard_forget(guard);
     }
@@ -167,4 +212,20 @@ void guard_forget(enum guard guard) {
     if (guard == GUARD_MAPPING) {
         __atomic_sub_fetch(&guard_mappings, 1, __ATOMIC_RELAXED);
     }
+}
+
+enum guard pages_seal(void *address, size_t bytes) {
+    if (install_markers(address, bytes)) {
+        return GUARD_MARKER;
+    }
+    if (!pages_protect(address, bytes, PROT_NONE)) {
+        return GUARD_NONE;
+    }
+    pages_purge(address, bytes);
+    return GUARD_MAPPING;
+}
+
+bool pages_unseal(void *address, size_t bytes, unsigned seals) {
+    return (!(seals & GUARD_MARKER) || advise(address, bytes, ADVICE_GUARD_REMOVE)) &&
+           (!(seals & GUARD_MAPPING) || pages_protect(address, bytes, PROT_READ | PROT_WRITE));
 }

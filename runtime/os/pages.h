@@ -33,8 +33,18 @@ bool pages_set_locked(void *address, size_t bytes, bool locked);
 // Asks the kernel, so it never faults. `address` need not be aligned.
 bool page_is_readable(const void *address);
 
+// Whether anything at all is mapped there. `address` need not be aligned.
+bool page_is_mapped(const void *address);
+
+bool pages_protect(void *address, size_t bytes, int protection);
+// Keeps pages out of swap and core dumps, or ends that. 0 or an errno value.
+int pages_set_concealed(void *address, size_t bytes, bool concealed);
+// Zeroes those of the pages that are resident, whatever their guards and protection, and replaces
+// them all with an inaccessible mapping.
+void pages_obliterate(void *address, size_t bytes);
+
 // A guard is one inaccessible page inside a mapping.
-enum guard { GUARD_NONE, GUARD_MARKER, GUARD_MAPPING };
+enum guard { GUARD_NONE = 0, GUARD_MARKER = 1, GUARD_MAPPING = 2 };
 
 // GUARD_NONE if the kernel has no guard markers and the budget of mappings is spent.
 enum guard guard_install(void *page);
@@ -42,3 +52,9 @@ enum guard guard_install(void *page);
 bool guard_remove(void *page, enum guard guard);
 // For a guard that has gone with its mapping.
 void guard_forget(enum guard guard);
+
+// Makes any number of pages inaccessible, and drops their contents. The caller keeps the budget.
+enum guard pages_seal(void *address, size_t bytes);
+// `seals` has the bit of each kind of guard that may be there. Only locked pages keep their
+// contents.
+bool pages_unseal(void *address, size_t bytes, unsigned seals);

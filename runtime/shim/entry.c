@@ -1,24 +1,37 @@
 #include "shim/entry.h"
 
+#include "heap/private.h"
 #include "os/modules.h"
 #include "shim/own.h"
 
 #include <errno.h>
+#include <gnu/libc-version.h>
 
-static void *serve(struct request request) {
-    void *block = block_allocate(thread_cache_to_allocate(), request);
+// What libc and the loader allocate for themselves, such as a stream's buffer or a thread's data,
+// outlives any private heap. In a static program they cannot be told from the program.
+static bool is_for_libc(struct call call) {
+    const struct link_map *caller = module_around(call.return_address);
+    return caller != NULL && caller->l_name[0] != '\0' &&
+           (caller == module_around(gnu_get_libc_version()) ||
+            caller == module_around((const void *)_r_debug.r_brk));
+}
+
+static void *serve(struct request request, struct call call) {
+    bool is_private = UNLIKELY(thread_heap != NULL) && !is_for_libc(call);
+    void *block = block_allocate(is_private ? &thread_heap->cache : thread_cache_to_allocate(),
+                                 request, call);
     if (UNLIKELY(block == NULL)) {
         errno = ENOMEM;
     }
     return block;
 }
 
-void *allocate_slowly(size_t size, size_t alignment, enum family family) {
-    return serve((struct request){.size = size, .alignment = alignment, .family = family});
+void *allocate_slowly(size_t size, size_t alignment, enum family family, struct call call) {
+    return serve((struct request){.size = size, .alignment = alignment, .family = family}, call);
 }
 
-void *allocate_zeroed(size_t size, size_t alignment) {
-    return serve((struct request){size, alignment, FAMILY_MALLOC, .zeroed = true});
+void *allocate_zeroed(size_t size, size_t alignment, struct call call) {
+    return serve((struct request){size, alignment, FAMILY_MALLOC, .zeroed = true}, call);
 }
 
 void free_slowly(void *pointer, struct claim claim, struct call call) {

@@ -45,9 +45,9 @@ static void after_fork_in_parent(void) {
 
 static void after_fork_in_child(void) {
     random_diverge(child_seed);
-    heap_forget_other_threads(thread_cache);
+    heap_forget_other_threads(own_cache);
     release_after_fork();
-    heap_restore_locking();
+    heap_resume_in_child();
     reporter_forget();
     _IO_list_resetlock();
 }

@@ -1,4 +1,5 @@
 // The C allocation functions. Odd arguments get what glibc gives them.
+#include "heap/resize.h"
 #include "os/pages.h"
 #include "shim/entry.h"
 #include "shim/own.h"
@@ -9,7 +10,7 @@
 #include <string.h>
 
 void *own_malloc(size_t size) {
-    return allocate(size, FAMILY_MALLOC);
+    return allocate(size, FAMILY_MALLOC, "malloc");
 }
 
 void own_free(void *pointer) {
@@ -28,15 +29,15 @@ void *own_calloc(size_t count, size_t size) {
     }
     void *block = try_allocate(thread_cache, bytes, FAMILY_MALLOC);
     return LIKELY(block != NULL) ? bytes_fill(block, 0, bytes)
-                                 : allocate_zeroed(bytes, MIN_ALIGNMENT);
+                                 : allocate_zeroed(bytes, MIN_ALIGNMENT, CALL("calloc"));
 }
 
 void *own_realloc(void *pointer, size_t size) {
     if (pointer == NULL) {
-        return allocate(size, FAMILY_MALLOC);
+        return allocate(size, FAMILY_MALLOC, "realloc");
     }
     if (UNLIKELY(size == 0)) {
-        free_slowly(pointer, (struct claim){FAMILY_MALLOC, SIZE_UNKNOWN}, CALL("realloc"));
+        free_slowly(pointer, (struct claim){FAMILY_MALLOC, .size = SIZE_UNKNOWN}, CALL("realloc"));
         return NULL;
     }
     void *block = block_reallocate(thread_cache_to_allocate(), pointer, size, CALL("realloc"));
@@ -49,14 +50,18 @@ void *own_reallocarray(void *pointer, size_t count, size_t size) {
     return __builtin_mul_overflow(count, size, &bytes) ? fail(ENOMEM) : realloc(pointer, bytes);
 }
 
-void *own_memalign(size_t alignment, size_t size) {
+FAST_PATH void *allocate_aligned(size_t alignment, size_t size, const char *function) {
     if (alignment <= MIN_ALIGNMENT) {
-        return own_malloc(size);
+        return allocate(size, FAMILY_MALLOC, function);
     }
     if (alignment > SIZE_MAX / 2 + 1) {
         return fail(EINVAL);
     }
-    return allocate_slowly(size, next_power_of_two(alignment), FAMILY_MALLOC);
+    return allocate_slowly(size, next_power_of_two(alignment), FAMILY_MALLOC, CALL(function));
+}
+
+void *own_memalign(size_t alignment, size_t size) {
+    return allocate_aligned(alignment, size, "memalign");
 }
 
 void *own_aligned_alloc(size_t alignment, size_t size) {
@@ -64,14 +69,14 @@ void *own_aligned_alloc(size_t alignment, size_t size) {
     if (!is_power_of_two(alignment) && strverscmp(gnu_get_libc_version(), "2.38") >= 0) {
         return fail(EINVAL);
     }
-    return own_memalign(alignment, size);
+    return allocate_aligned(alignment, size, "aligned_alloc");
 }
 
 int own_posix_memalign(void **result, size_t alignment, size_t size) {
     if (!is_power_of_two(alignment) || alignment < sizeof(void *)) {
         return EINVAL;
     }
-    void *block = own_memalign(alignment, size);
+    void *block = allocate_aligned(alignment, size, "posix_memalign");
     if (block == NULL) {
         return ENOMEM;
     }
@@ -81,12 +86,13 @@ int own_posix_memalign(void **result, size_t alignment, size_t size) {
 
 void *own_valloc(size_t size) {
     process_ensure_started();
-    return own_memalign(page_size, size);
+    return allocate_aligned(page_size, size, "valloc");
 }
 
 void *own_pvalloc(size_t size) {
     process_ensure_started();
-    return size > PTRDIFF_MAX ? fail(ENOMEM) : own_valloc(round_up(size, page_size));
+    return size > PTRDIFF_MAX ? fail(ENOMEM)
+                              : allocate_aligned(page_size, round_up(size, page_size), "pvalloc");
 }
 
 void own_free_sized(void *pointer, size_t size) {

@@ -37,11 +37,14 @@ struct order {
     size_t size;
     size_t alignment;
     enum family family;
+    const void *caller;
 };
 
 static void *from_moat(const struct order *order) {
     size_t alignment = next_power_of_two(clamp_size(order->alignment, MIN_ALIGNMENT, PTRDIFF_MAX));
-    return allocate_slowly(order->size, alignment, order->family);
+    const char *function = order->family == FAMILY_NEW ? "operator new" : "operator new[]";
+    return allocate_slowly(order->size, alignment, order->family,
+                           (struct call){function, order->caller});
 }
 
 static void *from_malloc(const struct order *order) {
@@ -71,12 +74,12 @@ static void *insist_on_moat(const void *order) {
     return insist(from_moat, order);
 }
 
-SLOW_PATH void *new_on_moat(size_t size, size_t alignment, enum family family) {
-    return insist(from_moat, &(struct order){size, alignment, family});
+SLOW_PATH void *new_on_moat(size_t size, size_t alignment, enum family family, const void *caller) {
+    return insist(from_moat, &(struct order){size, alignment, family, caller});
 }
 
-void *new_on_moat_nothrow(size_t size, size_t alignment, enum family family) {
-    struct order order = {size, alignment, family};
+void *new_on_moat_nothrow(size_t size, size_t alignment, enum family family, const void *caller) {
+    struct order order = {size, alignment, family, caller};
     void *block = from_moat(&order);
     return block != NULL || cxx_new_handler() == NULL ? block : cxx_catch(insist_on_moat, &order);
 }
@@ -91,22 +94,25 @@ static void *from_program(const void *context) {
     return (array ? new_array_aligned : new_object_aligned)(order->size, order->alignment);
 }
 
-static SLOW_PATH void *make_slowly(size_t size, size_t alignment, enum family family) {
+static SLOW_PATH void *make_slowly(size_t size, size_t alignment, enum family family,
+                                   const void *caller) {
     if (is_direct()) {
-        return new_on_moat(size, alignment, family);
+        return new_on_moat(size, alignment, family, caller);
     }
-    struct order order = {size, alignment, FAMILY_NEW};
+    struct order order = {size, alignment, FAMILY_NEW, caller};
     return family == FAMILY_NEW ? insist(from_malloc, &order) : from_program(&order);
 }
 
-static SLOW_PATH void *make_nothrow_slowly(size_t size, size_t alignment, enum family family) {
-    return is_direct() ? new_on_moat_nothrow(size, alignment, family)
-                       : cxx_catch(from_program, &(struct order){size, alignment, family});
+static SLOW_PATH void *make_nothrow_slowly(size_t size, size_t alignment, enum family family,
+                                           const void *caller) {
+    return is_direct() ? new_on_moat_nothrow(size, alignment, family, caller)
+                       : cxx_catch(from_program, &(struct order){size, alignment, family, caller});
 }
 
-FAST_PATH void *make(size_t size, enum family family, void *slowly(size_t, size_t, enum family)) {
+FAST_PATH void *make(size_t size, enum family family,
+                     void *slowly(size_t, size_t, enum family, const void *)) {
     void *block = LIKELY(direct) ? try_allocate(thread_cache, size, family) : NULL;
-    return LIKELY(block != NULL) ? block : slowly(size, NOT_ALIGNED, family);
+    return LIKELY(block != NULL) ? block : slowly(size, NOT_ALIGNED, family, CALLER);
 }
 
 void *own_new_object(size_t size) {
@@ -126,19 +132,19 @@ void *own_new_array_nothrow(size_t size, const void *nothrow) {
 }
 
 void *own_new_object_aligned(size_t size, size_t alignment) {
-    return make_slowly(size, alignment, FAMILY_NEW);
+    return make_slowly(size, alignment, FAMILY_NEW, CALLER);
 }
 
 void *own_new_array_aligned(size_t size, size_t alignment) {
-    return make_slowly(size, alignment, FAMILY_NEW_ARRAY);
+    return make_slowly(size, alignment, FAMILY_NEW_ARRAY, CALLER);
 }
 
 void *own_new_object_aligned_nothrow(size_t size, size_t alignment, const void *nothrow) {
-    return make_nothrow_slowly(size, alignment, FAMILY_NEW);
+    return make_nothrow_slowly(size, alignment, FAMILY_NEW, CALLER);
 }
 
 void *own_new_array_aligned_nothrow(size_t size, size_t alignment, const void *nothrow) {
-    return make_nothrow_slowly(size, alignment, FAMILY_NEW_ARRAY);
+    return make_nothrow_slowly(size, alignment, FAMILY_NEW_ARRAY, CALLER);
 }
 
 // Before start-up there is nothing to delete, so `direct` need not be made sure of.

@@ -48,5 +48,5 @@ EACH_DELETE(DECLARE_DELETE)
 void operators_start(void);
 
 // operator new on Moat's heap, whatever the program has replaced.
-void *new_on_moat(size_t size, size_t alignment, enum family family);
-void *new_on_moat_nothrow(size_t size, size_t alignment, enum family family);
+void *new_on_moat(size_t size, size_t alignment, enum family family, const void *caller);
+void *new_on_moat_nothrow(size_t size, size_t alignment, enum family family, const void *caller);

@@ -14,7 +14,7 @@ static size_t alignment_in(int flags) {
 }
 
 static void *allocate_with_flags(size_t size, int flags) {
-    return flags & FLAG_ZERO ? allocate_zeroed(size, alignment_in(flags))
+    return flags & FLAG_ZERO ? allocate_zeroed(size, alignment_in(flags), CALL("mallocx"))
                              : own_memalign(alignment_in(flags), size);
 }
 
@@ -51,35 +51,35 @@ static size_t usable_size_for(size_t size) {
 }
 
 static void *tc_object(size_t size) {
-    return new_on_moat(size, MIN_ALIGNMENT, FAMILY_NEW);
+    return new_on_moat(size, MIN_ALIGNMENT, FAMILY_NEW, CALLER);
 }
 
 static void *tc_array(size_t size) {
-    return new_on_moat(size, MIN_ALIGNMENT, FAMILY_NEW_ARRAY);
+    return new_on_moat(size, MIN_ALIGNMENT, FAMILY_NEW_ARRAY, CALLER);
 }
 
 static void *tc_object_nothrow(size_t size) {
-    return new_on_moat_nothrow(size, MIN_ALIGNMENT, FAMILY_NEW);
+    return new_on_moat_nothrow(size, MIN_ALIGNMENT, FAMILY_NEW, CALLER);
 }
 
 static void *tc_array_nothrow(size_t size) {
-    return new_on_moat_nothrow(size, MIN_ALIGNMENT, FAMILY_NEW_ARRAY);
+    return new_on_moat_nothrow(size, MIN_ALIGNMENT, FAMILY_NEW_ARRAY, CALLER);
 }
 
 static void *tc_object_aligned(size_t size, size_t alignment) {
-    return new_on_moat(size, alignment, FAMILY_NEW);
+    return new_on_moat(size, alignment, FAMILY_NEW, CALLER);
 }
 
 static void *tc_array_aligned(size_t size, size_t alignment) {
-    return new_on_moat(size, alignment, FAMILY_NEW_ARRAY);
+    return new_on_moat(size, alignment, FAMILY_NEW_ARRAY, CALLER);
 }
 
 static void *tc_object_aligned_nothrow(size_t size, size_t alignment) {
-    return new_on_moat_nothrow(size, alignment, FAMILY_NEW);
+    return new_on_moat_nothrow(size, alignment, FAMILY_NEW, CALLER);
 }
 
 static void *tc_array_aligned_nothrow(size_t size, size_t alignment) {
-    return new_on_moat_nothrow(size, alignment, FAMILY_NEW_ARRAY);
+    return new_on_moat_nothrow(size, alignment, FAMILY_NEW_ARRAY, CALLER);
 }
 
 static size_t usable_size(void *pointer) {

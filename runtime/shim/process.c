@@ -94,6 +94,42 @@ int process_set_options(const char *text) {
     return good ? 0 : EINVAL;
 }
 
+// A private heap takes every key but those of the whole process.
+static bool apply_to_heap(struct options *options, const char *text) {
+    options->named &= (1U << FIRST_PROCESS_OPTION) - 1;
+    bool good = options_apply(options, text, complain, NULL);
+    for (enum option option = FIRST_PROCESS_OPTION; option < OPTION_COUNT; option++) {
+        if (options->named & 1U << option) {
+            char buffer[OPTION_PROBLEM_BYTES];
+            struct text problem = text_in(buffer, sizeof buffer);
+            text_add(&problem, option_text_at(option)->key);
+            text_add(&problem, " is an option of the whole process, not of a private heap");
+            print_message(buffer);
+            good = false;
+        }
+    }
+    return good;
+}
+
+int process_set_heap_options(struct moat_heap *heap, const char *text) {
+    lock_acquire(&options_lock);
+    struct options options = heap->settings.options;
+    bool good = private_is_live(heap) && apply_to_heap(&options, text);
+    if (good) {
+        settings_apply(&heap->settings, &options);
+    }
+    lock_release(&options_lock);
+    return good ? 0 : EINVAL;
+}
+
+bool process_derive_options(struct options *options, const char *text) {
+    process_ensure_started();
+    lock_acquire(&options_lock);
+    *options = settings.options;
+    lock_release(&options_lock);
+    return apply_to_heap(options, text);
+}
+
 static int lock_all_memory(int flags) {
     int result = (int)syscall(SYS_mlockall, flags);
     if (result == 0 && (flags & MCL_CURRENT) && !(flags & MCL_ONFAULT)) {

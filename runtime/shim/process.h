@@ -1,10 +1,14 @@
 // The life of the process: start-up and options.
 #pragma once
 
-#include "os/base.h"
+#include "heap/private.h"
 
 // Starts Moat if a call has come before its constructor.
 void process_ensure_started(void);
 
 // 0, or EINVAL after naming each bad entry.
 int process_set_options(const char *text);
+int process_set_heap_options(struct moat_heap *heap, const char *text);
+
+// The default heap's options and then `text`, for a new private heap. Names each bad entry.
+bool process_derive_options(struct options *options, const char *text);

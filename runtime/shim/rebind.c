@@ -87,7 +87,7 @@ void rebind_libraries(void) {
     }
     rebind("gnu_get_libc_version", libc_bindings, COUNT_OF(libc_bindings));
     // The C++ runtime's operators call malloc and free, which is wrong only to the family check.
-    if (is_careful()) {
+    if (is_careful(&settings)) {
         rebind("_ZSt15get_new_handlerv", cxx_bindings, COUNT_OF(cxx_bindings));
     }
 }

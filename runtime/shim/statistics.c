@@ -10,7 +10,7 @@
 int own_malloc_trim(size_t pad) {
     (void)pad; // it is about the top of glibc's heap
     process_ensure_started();
-    return heap_trim(thread_cache);
+    return heap_trim(own_cache);
 }
 
 // The parameters describe glibc's own heap. Like glibc, accept what means nothing here.
@@ -21,7 +21,7 @@ int own_mallopt(int parameter, int value) {
 }
 
 struct mallinfo2 own_mallinfo2(void) {
-    struct heap_usage usage = heap_measure(thread_cache);
+    struct heap_usage usage = heap_measure(own_cache);
     return (struct mallinfo2){
         .arena = usage.used + usage.free,
         .hblks = usage.alone_count,
@@ -46,7 +46,7 @@ struct mallinfo own_mallinfo(void) {
 }
 
 void own_malloc_stats(void) {
-    struct heap_usage usage = heap_measure(thread_cache);
+    struct heap_usage usage = heap_measure(own_cache);
     (void)fprintf(stderr,
                   "Total (incl. mmap):\n"
                   "system bytes     = %10zu\n"
@@ -62,7 +62,7 @@ int own_malloc_info(int options, FILE *stream) {
     if (options != 0) {
         return EINVAL;
     }
-    struct heap_usage usage = heap_measure(thread_cache);
+    struct heap_usage usage = heap_measure(own_cache);
     (void)fprintf(stream,
                   "<malloc version=\"1\">\n"
                   "<total type=\"rest\" size=\"%zu\"/>\n"

@@ -12,6 +12,7 @@ enum { FREES_BEFORE_A_CACHE = 32 };
 // glibc keeps the values of this many keys in the thread itself.
 enum { KEYS_WITHOUT_ALLOCATION = 32 };
 
+THREAD_LOCAL struct cache *own_cache = (struct cache *)&no_cache;
 THREAD_LOCAL struct cache *thread_cache = (struct cache *)&no_cache;
 
 static THREAD_LOCAL enum { UNSEEN, HOOKED, ENDED } stage;
@@ -20,10 +21,16 @@ static THREAD_LOCAL unsigned frees_without_cache;
 static pthread_key_t exit_hook;
 static bool has_exit_hook;
 
+static void set_own_cache(struct cache *cache) {
+    own_cache = cache;
+    thread_cache = thread_heap == NULL ? cache : (struct cache *)&no_cache;
+}
+
 static void end_thread(void *unused) {
     (void)unused;
-    struct cache *cache = thread_cache;
-    thread_cache = (struct cache *)&no_cache;
+    struct cache *cache = own_cache;
+    private_use(NULL);
+    set_own_cache((struct cache *)&no_cache);
     stage = ENDED;
     if (cache != &no_cache) {
         cache_destroy(cache);
@@ -56,18 +63,27 @@ static SLOW_PATH struct cache *meet_thread(bool wants_cache) {
     }
     struct cache *cache = stage == HOOKED && wants_cache ? cache_create() : NULL;
     if (cache != NULL) {
-        thread_cache = cache;
+        set_own_cache(cache);
     }
-    return thread_cache;
+    return own_cache;
 }
 
 struct cache *thread_cache_to_allocate(void) {
-    return LIKELY(thread_cache != &no_cache) ? thread_cache : meet_thread(true);
+    return LIKELY(own_cache != &no_cache) ? own_cache : meet_thread(true);
 }
 
 struct cache *thread_cache_to_free(void) {
-    if (LIKELY(thread_cache != &no_cache)) {
-        return thread_cache;
+    if (LIKELY(own_cache != &no_cache)) {
+        return own_cache;
     }
     return meet_thread(++frees_without_cache > FREES_BEFORE_A_CACHE);
+}
+
+int thread_use_heap(struct moat_heap *heap) {
+    if (stage == UNSEEN) {
+        meet_thread(false); // so that the thread's end gives the heap up
+    }
+    int error = private_use(heap);
+    set_own_cache(own_cache);
+    return error;
 }

@@ -29,10 +29,22 @@ static void *work(void *unused) {
     return unused;
 }
 
+static void work_on_a_private_heap(void) {
+    struct model own = {.random = 9, .row_count = 8, .large_one_in = 8, .takes_handles = true};
+    own.memory_may_run_out = true;
+    own.heap = moat_heap_create("failing", "sample=3");
+    if (own.heap != NULL) {
+        model_run(&own, 40);
+        moat_heap_protect(own.heap, MOAT_READ_ONLY);
+        REQUIRE_EQUAL(moat_heap_destroy(own.heap), 0);
+    }
+}
+
 static void work_with_failures(void) {
     model.memory_may_run_out = true;
     kernel_fail_after(calls_before_failure, failures_in_a_row);
     work(NULL);
+    work_on_a_private_heap();
     size_t failed = kernel_failed_calls();
 
     kernel_fail_after(0, 0);

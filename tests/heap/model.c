@@ -27,6 +27,10 @@ static unsigned char byte_at(struct reference row, size_t offset) {
 
 static void fill(struct model *model, struct reference *row) {
     row->stamp = next_random(&model->random);
+    if (model->takes_handles && row->stamp % 16 == 0) {
+        row->handle = moat_handle_of(row->start);
+        REQUIRE(row->handle.generation != 0 || model->memory_may_run_out);
+    }
     for (size_t offset = 0; offset < row->size; offset = next_offset(offset, row->size)) {
         row->start[offset] = byte_at(*row, offset);
     }
@@ -46,6 +50,7 @@ static void check(struct reference row) {
     REQUIRE_EQUAL(malloc_usable_size(row.start), row.size);
     REQUIRE_EQUAL(moat_room(row.start + inside), row.size - inside);
     REQUIRE_EQUAL(moat_room(row.start + row.size), 0);
+    REQUIRE(row.handle.generation == 0 || moat_handle_get(row.handle) == row.start);
     check_contents(row, row.start, SIZE_MAX);
 }
 
@@ -88,7 +93,7 @@ static void create(struct model *model, struct reference *row) {
     for (size_t offset = 0; choice == 1 && offset < size; offset = next_offset(offset, size)) {
         REQUIRE(start[offset] == 0);
     }
-    *row = (struct reference){start, size, 0};
+    *row = (struct reference){.start = start, .size = size};
     fill(model, row);
 }
 
@@ -100,7 +105,8 @@ static void resize(struct model *model, struct reference *row) {
     if (!was_refused(model, start)) {
         REQUIRE(is_aligned(start, 16));
         check_contents(*row, start, size);
-        *row = (struct reference){start, size, 0};
+        REQUIRE(moat_handle_get(row->handle) == NULL);
+        *row = (struct reference){.start = start, .size = size};
         fill(model, row);
     }
     check(*row);
@@ -109,7 +115,7 @@ static void resize(struct model *model, struct reference *row) {
 static void destroy(struct reference *row) {
     errno = EDOM;
     free(row->start);
-    REQUIRE(errno == EDOM);
+    REQUIRE(errno == EDOM && moat_handle_get(row->handle) == NULL);
     row->start = NULL;
 }
 
@@ -124,17 +130,20 @@ static void trade(struct model *model, struct reference *row) {
 
 static void change_an_option(struct model *model) {
     static const char *const changes[] = {
-        "preset=default",   "preset=fast",    "preset=strict",    "preset=debug",
-        "canary=on",        "canary=off",     "poison=0",         "poison=100",
-        "poison=256",       "poison=all",     "zero=off",         "zero=off",
-        "zero=alloc",       "zero=free",      "zero=both",        "quarantine=off",
-        "quarantine=short", "random=off",     "random=start",     "random=order",
-        "guard_pages=1",    "guard_pages=40", "guard_pages=auto", "guard_pages=auto",
-        "guard_pages=off",  "trim=auto",      "trim=eager",       "trim=off",
-        "huge_pages=on",    "huge_pages=off", "huge_pages=auto",  "prefault=on",
-        "prefault=off",     "prefault=off",   "prefault=off",
+        "preset=default",    "preset=fast",        "preset=strict",    "preset=debug",
+        "canary=on",         "canary=off",         "poison=0",         "poison=100",
+        "poison=256",        "poison=all",         "zero=off",         "zero=off",
+        "zero=alloc",        "zero=free",          "zero=both",        "quarantine=off",
+        "quarantine=short",  "random=off",         "random=start",     "random=order",
+        "guard_pages=1",     "guard_pages=40",     "guard_pages=auto", "guard_pages=auto",
+        "guard_pages=off",   "trim=auto",          "trim=eager",       "trim=off",
+        "huge_pages=on",     "huge_pages=off",     "huge_pages=auto",  "prefault=on",
+        "prefault=off",      "prefault=off",       "prefault=off",     "sample=off",
+        "sample=off",        "sample=1",           "sample=20",        "sample=auto",
+        "sample_edge=start", "sample_edge=either", "trace=on",         "trace=off",
+        "trace=off",
     };
-    REQUIRE_EQUAL(moat_set(NULL, changes[below(model, COUNT_OF(changes))]), 0);
+    REQUIRE_EQUAL(moat_set(model->heap, changes[below(model, COUNT_OF(changes))]), 0);
 }
 
 static void step(struct model *model) {
@@ -155,6 +164,7 @@ static void step(struct model *model) {
 }
 
 void model_run(struct model *model, size_t steps) {
+    moat_heap *before = moat_heap_use(model->heap);
     for (size_t done = 0; done < steps; done++) {
         step(model);
         if (model->changes_options && below(model, 200) == 0) {
@@ -167,6 +177,7 @@ void model_run(struct model *model, size_t steps) {
             model_free_all(model->rows, model->row_count);
         }
     }
+    moat_heap_use(before);
 }
 
 void model_free_all(struct reference *rows, size_t count) {

@@ -1,6 +1,7 @@
 // Random calls, each checked against a reference: a table of what every live block must hold.
 #pragma once
 
+#include <moat.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,7 +12,8 @@ enum { MODEL_BLOCKS = 4096 };
 struct reference {
     unsigned char *start; // NULL for an empty row
     size_t size;
-    uint64_t stamp; // decides the contents
+    moat_handle handle; // all zeros unless one was taken
+    uint64_t stamp;     // decides the contents
 };
 
 // Where threads leave blocks for each other.
@@ -22,8 +24,10 @@ struct exchange {
 
 struct model {
     uint64_t random;
-    size_t row_count;        // in use, at most MODEL_BLOCKS
-    size_t large_one_in;     // how rare blocks above the slab sizes are
+    size_t row_count;    // in use, at most MODEL_BLOCKS
+    size_t large_one_in; // how rare blocks above the slab sizes are
+    moat_heap *heap;
+    bool takes_handles;
     bool changes_options;    // calls moat_set now and then
     bool memory_may_run_out; // NULL with ENOMEM is a right answer
     struct exchange *exchange;

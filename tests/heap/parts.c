@@ -52,7 +52,7 @@ TEST(the_vector_sweep_agrees_with_a_loop) {
         uint32_t expected = 0;
         for (unsigned index = 0; index < SWEEP_WIDTH; index++) {
             start[index] = samples[random_below(&random, COUNT_OF(samples))];
-            expected |= (uint32_t)(start[index] == STATE_AVAILABLE) << index;
+            expected |= (uint32_t)(state_is_available(start[index])) << index;
         }
         assert_int_equal(sweep_available(start), expected);
     }

@@ -16,6 +16,7 @@ enum { WORKERS = 6, CROWD = 80 }; // a crowd is more threads than there are aren
 
 static struct exchange exchange = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static struct model models[CROWD];
+static moat_heap *heaps[2];
 
 static struct model *start_model(size_t index, size_t row_count) {
     struct model *model = &models[index];
@@ -32,6 +33,9 @@ static void finish(void) {
     }
     model_free_all(exchange.rows, COUNT_OF(exchange.rows));
     REQUIRE_EQUAL(moat_verify(), 0);
+    for (size_t index = 0; index < COUNT_OF(heaps) && heaps[index] != NULL; index++) {
+        REQUIRE_EQUAL(moat_heap_destroy(heaps[index]), 0);
+    }
     // Nothing has been lost: what remains is libc's own, and the last few slots in quarantine.
     malloc_trim(0);
     struct mallinfo2 usage = mallinfo2();
@@ -54,6 +58,7 @@ MOAT_SCENARIO(mostly_large_blocks) {
 MOAT_SCENARIO(options_that_change) {
     struct model *model = start_model(0, MODEL_BLOCKS / 4);
     model->changes_options = true;
+    model->takes_handles = true;
     model_run(model, STEPS / 3);
     finish();
 }
@@ -98,13 +103,32 @@ MOAT_SCENARIO(threads_while_options_change) {
     run_rounds(10, WORKERS, verify_often);
 }
 
+// Two threads to a heap, and blocks pass between all of them.
+static void share_private_heaps(void) {
+    heaps[0] = moat_heap_create("plain", NULL);
+    heaps[1] = moat_heap_create("changing", "preset=strict");
+    REQUIRE(heaps[0] != NULL && heaps[1] != NULL);
+    for (size_t index = 0; index < WORKERS; index++) {
+        models[index].heap = index % 3 < COUNT_OF(heaps) ? heaps[index % 3] : NULL;
+        models[index].takes_handles = true;
+    }
+    models[1].changes_options = true;
+}
+
+MOAT_SCENARIO(threads_on_private_heaps) {
+    share_private_heaps();
+    run_rounds(10, WORKERS, verify_often);
+}
+
 MOAT_SCENARIO(threads_that_share_arenas) {
     run_rounds(1, CROWD, verify_often);
 }
 
 static void work_in_child(void) {
     struct model *model = start_model(CROWD - 1, 500);
-    model_run(model, 2000);
+    model_run(model, 1000);
+    model->heap = heaps[1];
+    model_run(model, 1000);
     REQUIRE_EQUAL(moat_verify(), 0);
 }
 
@@ -114,5 +138,6 @@ static void fork_twice(void) {
 }
 
 MOAT_SCENARIO(forks_while_threads_work) {
+    share_private_heaps();
     run_rounds(10, WORKERS, fork_twice);
 }

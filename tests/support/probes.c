@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 void set_options(const char *options) {
@@ -24,7 +25,7 @@ bool is_readable(const void *address) {
     static int ends[2] = {-1, -1};
     REQUIRE(ends[0] >= 0 || pipe(ends) == 0);
     char byte = 0;
-    return write(ends[1], address, 1) == 1 && read(ends[0], &byte, 1) == 1;
+    return syscall(SYS_write, ends[1], address, 1) == 1 && read(ends[0], &byte, 1) == 1;
 }
 
 size_t readable_pages_from(const void *address, size_t limit) {

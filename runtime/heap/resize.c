@@ -1,0 +1,97 @@
+#include "heap/resize.h"
+
+#include "heap/fast.h"
+#include "heap/note.h"
+#include "heap/private.h"
+
+static bool fits_its_slot(struct block block, size_t size, size_t most_waste) {
+    return size < block.capacity && block.capacity - size <= min_size(most_waste, MOST_SLACK);
+}
+
+static bool resize_in_slot(const struct settings *own, struct block block, size_t size) {
+    // Marked as having no canary while the canary moves, so that moat_verify leaves it alone.
+    if (!block_change_state(own, block, state_for(size, block.capacity, FAMILY_MALLOC))) {
+        return false;
+    }
+    order_stores();
+    if (block.marks & MARK_CANARY) {
+        canary_erase(block_canary(block));
+    }
+    if (UNLIKELY(option_of(own, OPTION_ZERO) & (size > block.size ? ZERO_ALLOC : ZERO_FREE))) {
+        size_t from = min_size(size, block.size);
+        bytes_fill(block.start + from, 0, max_size(size, block.size) - from);
+    }
+    if (PEEK(own->canary_mark)) {
+        canary_rewrite(canary_of(block.start, size, block.capacity));
+        block_change_state(own, block,
+                           state_for(size, block.capacity, FAMILY_MALLOC | MARK_CANARY));
+    }
+    return true;
+}
+
+// Resizes without copying, or returns NULL. If `thrifty`, not where that would waste much.
+FAST_PATH void *resize(struct cache *home, struct block block, size_t size, bool thrifty,
+                       struct call call) {
+    const struct settings *own = settings_of(home->arena);
+    void *start = NULL;
+    if (block.state != NULL) {
+        size_t most_waste = thrifty ? block.capacity / 2 + MIN_ALIGNMENT : SIZE_MAX;
+        bool done = fits_its_slot(block, size, most_waste) && resize_in_slot(own, block, size);
+        start = done ? block.start : NULL;
+    } else if (!is_sampled(block) && (size >= SMALL_LIMIT || !thrifty)) {
+        start = large_resize(block, size, home->arena);
+    }
+    bool traced = option_of(own, OPTION_TRACE);
+    if (start != NULL && UNLIKELY(traced || entry_tag(block.entry) < TAG_ARENA)) {
+        note_allocation(block_at(start), traced ? stack_record(call.return_address) : 0);
+    }
+    return start;
+}
+
+static void *copy_to_new(struct cache *home, struct block block, size_t size, struct call call) {
+    void *moved = home->arena < FIRST_PRIVATE ? try_allocate(home, size, FAMILY_MALLOC) : NULL;
+    if (moved == NULL) {
+        struct request request = {size, MIN_ALIGNMENT, FAMILY_MALLOC, .growing = size > block.size};
+        moved = block_allocate(home, request, call);
+    }
+    return moved != NULL ? bytes_copy(moved, block.start, min_size(size, block.size)) : NULL;
+}
+
+// The program goes on with a copy. The damaged block is never reused.
+static SLOW_PATH void *replace_damaged(struct cache *home, struct block block, size_t size,
+                                       struct call call) {
+    report_block(BROKEN_CANARY, block, call);
+    void *moved = copy_to_new(home, block, size, call);
+    if (moved != NULL) {
+        block_seize(settings_of(home->arena), block, call);
+    }
+    return moved;
+}
+
+void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct call call) {
+    struct block block = block_at(pointer);
+    bool ordinary = is_start_of_live(block, pointer) && entry_tag(block.entry) >= TAG_ARENA;
+    struct cache *home = LIKELY(ordinary) ? cache : block_admit(cache, block, pointer, call);
+    if (home == NULL) {
+        return NULL;
+    }
+    if (UNLIKELY(is_careful(settings_of(home->arena)))) {
+        check_claim(block, (struct claim){FAMILY_MALLOC, .size = SIZE_UNKNOWN}, call);
+    }
+    if (UNLIKELY(!block_is_intact(block))) {
+        return replace_damaged(home, block, size, call);
+    }
+    void *moved = resize(home, block, size, true, call);
+    if (moved != NULL) {
+        return moved;
+    }
+    moved = copy_to_new(home, block, size, call);
+    if (UNLIKELY(moved == NULL)) {
+        // Failing has made what room it could, and a shrinking block needs none.
+        return resize(home, block, size, false, call);
+    }
+    if (!try_standard_free(cache, pointer)) {
+        block_free(cache, pointer, (struct claim){FAMILY_ANY, .size = SIZE_UNKNOWN}, call);
+    }
+    return moved;
+}
