@@ -42,7 +42,10 @@ FAST_PATH struct block large_block(size_t first_unit, map_entry entry) {
     };
 }
 
-enum { SAMPLED_OFFSET_BITS = 18, SMALLEST_PAGE = 4096 };
+enum {
+    SAMPLED_OFFSET_BITS = 18,
+    SAMPLED_EDGE_ALIGNMENT = 4096, // every page ends at a multiple of this
+};
 
 FAST_PATH map_entry sampled_entry(size_t marks, size_t size, size_t offset) {
     return entry_make(TAG_SAMPLED, marks, size << SAMPLED_OFFSET_BITS | offset);
@@ -61,7 +64,7 @@ FAST_PATH struct block sampled_block(size_t first_unit, map_entry entry) {
         .start = unit_address(first_unit) + offset,
         .entry = entry,
         .size = size,
-        .capacity = min_size(size + CANARY_BYTES, round_up(offset + size, SMALLEST_PAGE) - offset),
+        .capacity = min_size(size + CANARY_BYTES, round_up(offset + size, SAMPLED_EDGE_ALIGNMENT) - offset),
         .marks = (unsigned)entry_detail(entry),
     };
 }

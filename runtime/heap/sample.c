@@ -131,7 +131,7 @@ static struct block place(struct run run, struct request request) {
     size_t offset = faces_the_end(own)
                         ? round_down(layout.body_end - request.size, request.alignment)
                         : layout.body;
-    bool has_spare = (offset + request.size) % SMALLEST_PAGE != 0;
+    bool has_spare = (offset + request.size) % SAMPLED_EDGE_ALIGNMENT != 0;
     size_t marks = large_marks(run.pool, request.family) & ~(size_t)(has_spare ? 0 : MARK_CANARY);
     return sampled_block(run.first, sampled_entry(marks, request.size, offset));
 }

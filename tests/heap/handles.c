@@ -84,6 +84,7 @@ MOAT_SCENARIO(only_a_live_block_has_a_handle) {
 }
 
 MOAT_SCENARIO(handles_cost_memory_only_while_their_blocks_live) {
+    set_options("sample=off");
     size_t before = 0;
     for (size_t round = 0; round < 6; round++) {
         struct batch batch = allocate_batch(4 * MIB, 40);
@@ -91,7 +92,7 @@ MOAT_SCENARIO(handles_cost_memory_only_while_their_blocks_live) {
             REQUIRE(moat_handle_get(moat_handle_of(batch.blocks[index])) == batch.blocks[index]);
         }
         before = round == 1 ? resident_bytes() : before;
-        REQUIRE(round < 2 || resident_bytes() <= before + MIB);
+        REQUIRE_AT_MOST(resident_bytes(), round < 2 ? GIB : before + MIB);
         free_batch(batch);
     }
 }

@@ -22,14 +22,18 @@ MOAT_SCENARIO(a_wrong_size_frees_nothing) {
     REQUIRE(moat_free_sized(NULL, 1) == 0 && moat_free_forever(NULL) == 0);
 }
 
+// Holds many blocks at once, so that all free memory of that size is used.
 static bool comes_back(const char *address, size_t size) {
+    static char *blocks[10000];
+    size_t count = size < KIB ? COUNT_OF(blocks) : 100;
     bool found = false;
-    for (size_t tries = 0; tries < (size < 100 * KIB ? 20000 : 300) && !found; tries++) {
-        char *block = malloc(size);
-        found = (size_t)(address - block) < size;
-        free(block);
-        if (tries % 100 == 99) {
-            malloc_trim(0);
+    for (size_t round = 0; round < 3; round++) {
+        for (size_t index = 0; index < count; index++) {
+            blocks[index] = malloc(size);
+            found |= (size_t)(address - blocks[index]) < size;
+        }
+        for (size_t index = 0; index < count; index++) {
+            free(blocks[index]);
         }
     }
     return found;
@@ -37,7 +41,7 @@ static bool comes_back(const char *address, size_t size) {
 
 MOAT_SCENARIO(an_address_freed_for_ever_never_comes_back) {
     watch_violations();
-    set_options("zero=off,poison=256,random=off,sample=off");
+    set_options("zero=off,poison=256,random=off,sample=off,trim=off");
     FOR_EACH_KIND_OF_SIZE() {
         free(malloc(size));
         REQUIRE(comes_back((char *)freed(malloc(size)), size));
