@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MOST_MAPPINGS = 2048 };
+enum { MOST_MAPPINGS = 1024 };
 // It asks for memory a page at a time, so small requests are cut from pieces of this size.
 #define PIECE_BYTES MIB
 

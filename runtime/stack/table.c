@@ -2,10 +2,13 @@
 
 #include "os/pages.h"
 
+enum { CHUNK_BYTES = CHUNK_WORDS * sizeof(uint64_t) };
+
 uint64_t *record_chunks[CHUNK_COUNT];
 
 // Not mapped on demand, so that a process that has run out of memory still gets a stack.
-static uint64_t first_chunk[CHUNK_WORDS];
+// It is shorter than the others, since every process pays for its address space.
+static uint64_t first_chunk[CHUNK_WORDS / 16];
 static size_t words_taken;
 
 static bool ensure_chunk(size_t index) {
@@ -13,7 +16,7 @@ static bool ensure_chunk(size_t index) {
     if (__atomic_load_n(&record_chunks[index], __ATOMIC_ACQUIRE) != NULL) {
         return true;
     }
-    uint64_t *chunk = index == 0 ? first_chunk : pages_map_hidden(sizeof first_chunk);
+    uint64_t *chunk = index == 0 ? first_chunk : pages_map_hidden(CHUNK_BYTES);
     if (chunk == NULL) {
         return false;
     }
@@ -21,7 +24,7 @@ static bool ensure_chunk(size_t index) {
     if (!__atomic_compare_exchange_n(&record_chunks[index], &none, chunk, false, __ATOMIC_ACQ_REL,
                                      __ATOMIC_ACQUIRE) &&
         index != 0) {
-        pages_unmap((char *)chunk - page_size, sizeof first_chunk + 2 * page_size);
+        pages_unmap((char *)chunk - page_size, CHUNK_BYTES + 2 * page_size);
     }
     return true;
 }
@@ -32,7 +35,8 @@ record_id record_create(size_t bytes, size_t limit) {
     size_t start;
     do {
         start = max_size(taken, 1);
-        if (start % CHUNK_WORDS + words > CHUNK_WORDS) {
+        size_t room = start < CHUNK_WORDS ? COUNT_OF(first_chunk) : CHUNK_WORDS;
+        if (start % CHUNK_WORDS + words > room) {
             start = round_up(start, CHUNK_WORDS);
         }
         if (words > CHUNK_WORDS || start + words > limit / sizeof(uint64_t) ||
