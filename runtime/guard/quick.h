@@ -10,33 +10,48 @@
 #include <emmintrin.h>
 #endif
 
+// A room here is signed: 0 or less means that room_for has to be asked.
 #define QUICKLY_UNLIMITED PTRDIFF_MAX
 
-// The room in a slab's block, or outside the heap. 0 or less if room_for has to be asked.
-FAST_PATH ptrdiff_t quick_room(const void *pointer) {
-    size_t unit = unit_of(pointer);
-    // The acquires pair with the releases in address_map.c, as those of entry_at do.
-    if (unit >= __atomic_load_n(&address_map.checked_unit_count, __ATOMIC_ACQUIRE)) {
-        return LIKELY((uintptr_t)pointer >= NULL_PAGE_BYTES) ? QUICKLY_UNLIMITED : 0;
-    }
+FAST_PATH bool is_checked(size_t unit) {
+    // The acquires in this file pair with the releases in address_map.c, as those of entry_at do.
+    return unit < __atomic_load_n(&address_map.checked_unit_count, __ATOMIC_ACQUIRE);
+}
+
+// room_at, in the fewest steps for a slab's block.
+FAST_PATH ptrdiff_t checked_room(const void *pointer, size_t unit) {
     const map_entry *entries = __atomic_load_n(&address_map.entries, __ATOMIC_ACQUIRE);
     map_entry entry = __atomic_load_n(&entries[unit], __ATOMIC_ACQUIRE);
     if (UNLIKELY(entry_tag(entry) < TAG_ARENA)) {
-        return 0;
+        return (ptrdiff_t)min_size(room_at(pointer), QUICKLY_UNLIMITED);
     }
     size_t index = slot_position(entry, pointer) >> RECIPROCAL_SHIFT;
-    unsigned state = PEEK(entry_slab(entry)->states[index]);
+    const slot_state *states = entry_slab(entry)->states;
+    unsigned state = PEEK(states[index]);
     if (UNLIKELY(!state_is_live(state))) {
         return 0;
     }
-    size_t slot_size = size_classes[entry_detail(entry)].slot_size;
-    size_t end = index * slot_size + state_block_size(state, slot_size);
-    return (ptrdiff_t)(end - offset_in_slab(entry, pointer));
+    // A slab is small enough for 32 bits, which saves steps.
+    uint32_t slot_end = ((uint32_t)index + 1) * size_classes[entry_detail(entry)].slot_size;
+    return (ptrdiff_t)(slot_end - (state >> SLACK_SHIFT) + ~offset_in_slab(entry, pointer));
+}
+
+FAST_PATH ptrdiff_t quick_room(const void *pointer) {
+    size_t unit = unit_of(pointer);
+    if (LIKELY(is_checked(unit))) {
+        return checked_room(pointer, unit);
+    }
+    return LIKELY((uintptr_t)pointer >= NULL_PAGE_BYTES) ? QUICKLY_UNLIMITED : 0;
 }
 
 // Also true of some counts beyond PTRDIFF_MAX, so that a short call need not test for those.
+// In this order a heap pointer takes no jump, and any other takes one.
 FAST_PATH bool short_count_fits(const void *pointer, size_t count) {
-    return LIKELY((ptrdiff_t)count <= quick_room(pointer));
+    size_t unit = unit_of(pointer);
+    if (LIKELY(is_checked(unit)) && UNLIKELY((ptrdiff_t)count > checked_room(pointer, unit))) {
+        return false;
+    }
+    return LIKELY((uintptr_t)pointer >= NULL_PAGE_BYTES);
 }
 
 FAST_PATH bool surely_fits(const void *pointer, size_t count) {
@@ -45,36 +60,65 @@ FAST_PATH bool surely_fits(const void *pointer, size_t count) {
 
 typedef char chunk __attribute__((vector_size(16), aligned(1), may_alias));
 
-// A glance reads this much at once, whatever the room. What lies beyond the room is never used.
-enum { GLANCE_BYTES = 2 * sizeof(chunk), SMALLEST_PAGE = 4096 };
-
-// If the first byte may be read, whether a glance cannot fault.
-FAST_PATH bool can_glance(const void *pointer) {
-    return LIKELY((uintptr_t)pointer % SMALLEST_PAGE <= SMALLEST_PAGE - GLANCE_BYTES);
-}
-
 FAST_PATH chunk chunk_at(const void *pointer, size_t index) {
     return ((const chunk *)pointer)[index];
 }
 
-// The index of the first byte that a comparison has set, or GLANCE_BYTES.
-FAST_PATH ptrdiff_t first_set(chunk low, chunk high) {
+// MARK_BITS bits for each byte that a comparison has set.
 #if defined(__aarch64__)
-    // Two bits for each byte.
+enum { MARK_BITS = 2 };
+
+FAST_PATH uint64_t marks_of(chunk low, chunk high) {
     uint8x16_t weights = vreinterpretq_u8_u32(vdupq_n_u32(0xC0300C03));
     uint8x16_t pairs = vpaddq_u8((uint8x16_t)low & weights, (uint8x16_t)high & weights);
-    uint64_t bits = vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(pairs, pairs)), 0);
-    return bits != 0 ? __builtin_ctzll(bits) / 2 : GLANCE_BYTES;
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(pairs, pairs)), 0);
+}
 #else
-    uint64_t bits = (unsigned)_mm_movemask_epi8((__m128i)low) |
-                    (unsigned)_mm_movemask_epi8((__m128i)high) << sizeof(chunk);
-    return __builtin_ctzll(bits | (uint64_t)1 << GLANCE_BYTES);
+enum { MARK_BITS = 1 };
+
+FAST_PATH uint64_t marks_of(chunk low, chunk high) {
+    return (unsigned)_mm_movemask_epi8((__m128i)low) |
+           (unsigned)_mm_movemask_epi8((__m128i)high) << sizeof(chunk);
+}
 #endif
+
+// Besides a string's terminator.
+enum stop { AT_END_ONLY, AT_WANTED_BYTE, AT_DIFFERENCE };
+
+FAST_PATH chunk stops_in(enum stop stop, const char *text, const char *other, char wanted) {
+    chunk bytes = chunk_at(text, 0);
+    if (stop == AT_DIFFERENCE) {
+        bytes &= (chunk)(bytes == chunk_at(other, 0));
+    }
+    return stop == AT_WANTED_BYTE ? (chunk)((bytes == 0) | (bytes == wanted)) : (chunk)(bytes == 0);
 }
 
-// Whether a glance that stopped at `index` has its answer.
-FAST_PATH bool is_seen(ptrdiff_t index, ptrdiff_t room) {
-    return LIKELY(index < GLANCE_BYTES) && LIKELY(index < room);
+enum {
+    GLANCE_BYTES = 2 * sizeof(chunk),
+    GLANCE_REACH = 256, // beyond this, glibc's wider vectors make up for the call
+    SMALLEST_PAGE = 4096,
+};
+
+FAST_PATH bool glance_stays_in_page(const char *start) {
+    return LIKELY((uintptr_t)start % SMALLEST_PAGE <= SMALLEST_PAGE - GLANCE_BYTES);
+}
+
+// The index of a short string's first stop, or `room` or more if none was found before that. Each
+// read starts within the room and stays in its page, so it faults only where glibc's would.
+FAST_PATH ptrdiff_t glance(enum stop stop, const char *text, const char *other, char wanted,
+                           ptrdiff_t room) {
+    for (ptrdiff_t start = 0; LIKELY(start < room) && start < GLANCE_REACH; start += GLANCE_BYTES) {
+        if (!glance_stays_in_page(text + start) || !glance_stays_in_page(other + start)) {
+            break;
+        }
+        ptrdiff_t middle = start + (ptrdiff_t)sizeof(chunk);
+        uint64_t marks = marks_of(stops_in(stop, text + start, other + start, wanted),
+                                  stops_in(stop, text + middle, other + middle, wanted));
+        if (LIKELY(marks != 0)) {
+            return start + __builtin_ctzll(marks) / MARK_BITS;
+        }
+    }
+    return room;
 }
 
 enum { SHORT_BYTES = 4 * sizeof(chunk) };
@@ -93,16 +137,14 @@ typedef uint32_t four_bytes __attribute__((aligned(1), may_alias));
 
 // memmove, for up to SHORT_BYTES.
 FAST_PATH void move_short(char *to, const char *from, size_t count) {
-    if (count >= sizeof(chunk)) {
-        if (count > 2 * sizeof(chunk)) {
-            chunk second = chunk_at(from, 1);
-            chunk third = chunk_at(from + count - 2 * sizeof(chunk), 0);
-            COPY_ENDS(chunk, to, from, count);
-            *(chunk *)(to + sizeof(chunk)) = second;
-            *(chunk *)(to + count - 2 * sizeof(chunk)) = third;
-        } else {
-            COPY_ENDS(chunk, to, from, count);
-        }
+    if (LIKELY(count >= sizeof(chunk))) {
+        // With no branch: up to half of SHORT_BYTES, the inner two repeat the outer two.
+        size_t step = (count - 1) / 2 & sizeof(chunk);
+        chunk second = chunk_at(from + step, 0);
+        chunk third = chunk_at(from + count - sizeof(chunk) - step, 0);
+        COPY_ENDS(chunk, to, from, count);
+        *(chunk *)(to + step) = second;
+        *(chunk *)(to + count - sizeof(chunk) - step) = third;
     } else if (count >= sizeof(eight_bytes)) {
         COPY_ENDS(eight_bytes, to, from, count);
     } else if (count >= sizeof(four_bytes)) {

@@ -65,36 +65,30 @@ BYTE_COMPARISON(memcmp)
 BYTE_COMPARISON(bcmp)
 GUARDED_ALIAS(__memcmpeq, memcmp);
 
-FAST_PATH chunk stops_in(const char *one, const char *other, size_t index) {
-    chunk bytes = chunk_at(one, index);
-    return (chunk)((bytes & (chunk)(bytes == chunk_at(other, index))) == 0);
-}
-
-FAST_PATH int compare_quickly(const char *one, const char *other, size_t limit, const char *name) {
+FAST_PATH ptrdiff_t shared_room(const char *one, const char *other) {
     ptrdiff_t room = quick_room(one);
     ptrdiff_t other_room = quick_room(other);
-    room = other_room < room ? other_room : room;
-    if (LIKELY(room > 0)) {
-        if (limit == UNLIMITED ? room == QUICKLY_UNLIMITED : limit <= (size_t)room) {
-            return limit == UNLIMITED ? ROUTINE(strcmp)(one, other)
-                                      : ROUTINE(strncmp)(one, other, limit);
-        }
-        if (can_glance(one) && can_glance(other)) {
-            ptrdiff_t stop = first_set(stops_in(one, other, 0), stops_in(one, other, 1));
-            if (is_seen(stop, room)) {
-                return (unsigned char)one[stop] - (unsigned char)other[stop];
-            }
-        }
-    }
-    return checked_strncmp(one, other, limit, NULL, CALL(name));
+    return other_room < room ? other_room : room;
+}
+
+// The room is less than the limit.
+FAST_PATH int compare_quickly(const char *one, const char *other, size_t limit, ptrdiff_t room,
+                              const char *name) {
+    ptrdiff_t stop = glance(AT_DIFFERENCE, one, other, 0, room);
+    return LIKELY(stop < room) ? (unsigned char)one[stop] - (unsigned char)other[stop]
+                               : checked_strncmp(one, other, limit, NULL, CALL(name));
 }
 
 GUARDED(int, strcmp, const char *one, const char *other) {
-    return compare_quickly(one, other, UNLIMITED, "strcmp");
+    ptrdiff_t room = shared_room(one, other);
+    return room == QUICKLY_UNLIMITED ? ROUTINE(strcmp)(one, other)
+                                     : compare_quickly(one, other, UNLIMITED, room, "strcmp");
 }
 
 GUARDED(int, strncmp, const char *one, const char *other, size_t limit) {
-    return compare_quickly(one, other, limit, "strncmp");
+    ptrdiff_t room = shared_room(one, other);
+    return room > 0 && limit <= (size_t)room ? ROUTINE(strncmp)(one, other, limit)
+                                             : compare_quickly(one, other, limit, room, "strncmp");
 }
 
 // The remaining arguments are the parameters that follow the two strings.

@@ -9,22 +9,13 @@ static SLOW_PATH size_t narrow_length(const char *text, size_t limit, struct cal
     return measure_string(text, limit, NARROW, call).length;
 }
 
-FAST_PATH ptrdiff_t glance_for_end(const char *text) {
-    return first_set((chunk)(chunk_at(text, 0) == 0), (chunk)(chunk_at(text, 1) == 0));
-}
-
 GUARDED(size_t, strlen, const char *text) {
     ptrdiff_t room = quick_room(text);
     if (room == QUICKLY_UNLIMITED) {
         return ROUTINE(strlen)(text);
     }
-    if (LIKELY(room > 0) && can_glance(text)) {
-        ptrdiff_t length = glance_for_end(text);
-        if (is_seen(length, room)) {
-            return (size_t)length;
-        }
-    }
-    return narrow_length(text, UNLIMITED, CALL("strlen"));
+    ptrdiff_t length = glance(AT_END_ONLY, text, text, 0, room);
+    return LIKELY(length < room) ? (size_t)length : narrow_length(text, UNLIMITED, CALL("strlen"));
 }
 
 GUARDED(size_t, strnlen, const char *text, size_t limit) {
@@ -80,13 +71,14 @@ static SLOW_PATH char *copy_narrow(char *to, const char *from, size_t known, str
 
 FAST_PATH char *copy_quickly(char *to, const char *from, size_t known) {
     ptrdiff_t room = quick_room(from);
-    if (LIKELY(room > 0) && can_glance(from)) {
-        ptrdiff_t length = glance_for_end(from);
-        size_t count = (size_t)length + 1;
-        if (is_seen(length, room) && LIKELY(count <= known) && short_count_fits(to, count)) {
-            move_short(to, from, count);
-            return to;
+    ptrdiff_t length = glance(AT_END_ONLY, from, from, 0, room);
+    size_t count = (size_t)length + 1;
+    if (LIKELY(length < room && count <= known) && short_count_fits(to, count)) {
+        if (UNLIKELY(count > SHORT_BYTES)) {
+            return ROUTINE(memmove)(to, from, count);
         }
+        move_short(to, from, count);
+        return to;
     }
     return copy_narrow(to, from, known, CALL("strcpy"));
 }

@@ -70,22 +70,14 @@ static SLOW_PATH void *find_first(const void *text, wchar_t wanted, enum miss mi
     return miss == GIVES_END || wanted == 0 ? advanced(text, length, width) : NULL;
 }
 
-FAST_PATH chunk stops_in(const char *text, char wanted, size_t index) {
-    chunk bytes = chunk_at(text, index);
-    return (chunk)((bytes == wanted) | (bytes == 0));
-}
-
 GUARDED(char *, strchr, const char *text, int byte) {
     ptrdiff_t room = quick_room(text);
     if (room == QUICKLY_UNLIMITED) {
         return ROUTINE(strchr)(text, byte);
     }
-    char wanted = (char)byte;
-    if (LIKELY(room > 0) && can_glance(text)) {
-        ptrdiff_t stop = first_set(stops_in(text, wanted, 0), stops_in(text, wanted, 1));
-        if (is_seen(stop, room)) {
-            return text[stop] == wanted ? (char *)text + stop : NULL;
-        }
+    ptrdiff_t stop = glance(AT_WANTED_BYTE, text, text, (char)byte, room);
+    if (LIKELY(stop < room)) {
+        return text[stop] == (char)byte ? (char *)text + stop : NULL;
     }
     return find_first(text, (unsigned char)byte, GIVES_NULL, NARROW, CALL("strchr"));
 }
