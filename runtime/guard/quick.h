@@ -77,8 +77,8 @@ FAST_PATH uint64_t marks_of(chunk low, chunk high) {
 enum { MARK_BITS = 1 };
 
 FAST_PATH uint64_t marks_of(chunk low, chunk high) {
-    return (unsigned)_mm_movemask_epi8((__m128i)low) |
-           (unsigned)_mm_movemask_epi8((__m128i)high) << sizeof(chunk);
+    return (unsigned)_mm_movemask_epi8((__m128i)low) | (unsigned)_mm_movemask_epi8((__m128i)high)
+                                                           << sizeof(chunk);
 }
 #endif
 
