@@ -58,6 +58,10 @@ static bool matches(struct slice pattern, const char *name, char other_end) {
     return true;
 }
 
+bool patterns_name_functions(size_t value) {
+    return strstr(pool_at(value), "function:") != NULL;
+}
+
 bool patterns_match_function(size_t value, const char *function) {
     const char *list = pool_at(value);
     for (struct slice pattern; next_pattern(&list, &pattern);) {

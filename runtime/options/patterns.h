@@ -8,6 +8,7 @@ enum { NO_PATTERNS };
 // An option_parser.
 const char *patterns_parse(struct slice typed, size_t *value);
 
+bool patterns_name_functions(size_t value);
 // A C++ function matches with or without its parameters.
 bool patterns_match_function(size_t value, const char *function);
 // A pattern with a slash is for the whole path, and any other for its last part.

@@ -1,6 +1,5 @@
 #include "report/callback.h"
 
-#include "os/modules.h"
 #include "os/pages.h"
 
 // Where a stack cannot be unwound, a callback that violates is entered this often at most.
@@ -18,7 +17,7 @@ static THREAD_LOCAL struct visit {
     const volatile uintptr_t *mark; // a word in the caller's frame that holds its own address
     unsigned depth;
 } visit;
-static const char *return_from_callback;
+static const void *return_from_callback;
 
 void violation_set_callback(moat_callback *callback, void *context) {
     static size_t count;
@@ -30,20 +29,11 @@ void violation_set_callback(moat_callback *callback, void *context) {
     __atomic_store_n(&current, next, __ATOMIC_RELEASE);
 }
 
-bool callback_may_be_running(void) {
-    return visit.mark != NULL;
-}
-
-static bool passes_through_callback(const struct stack *stack) {
-    const char *call = PEEK(return_from_callback) - 1;
-    const struct link_map *moat = module_around(call);
-    uintptr_t offset = (uintptr_t)call - (moat != NULL ? moat->l_addr : 0);
-    for (size_t index = 0; index < stack->depth; index++) {
-        if (stack->frames[index].offset == offset) {
-            return true;
-        }
-    }
-    return false;
+// A stack that starts at a return address has callers only if that address is on this thread's.
+static SLOW_PATH bool is_inside_callback(void) {
+    struct stack stack;
+    stack_capture(&stack, PEEK(return_from_callback));
+    return stack.depth > 1;
 }
 
 static bool is_intact_above(const volatile uintptr_t *mark, const volatile void *here) {
@@ -78,7 +68,7 @@ static SLOW_PATH moat_action invoke(moat_callback *function, void *context,
 moat_action callback_ask(const struct report *report) {
     struct registration *registration = __atomic_load_n(&current, __ATOMIC_ACQUIRE);
     moat_callback *function = registration != NULL ? PEEK(registration->function) : NULL;
-    if (function == NULL || (visit.mark != NULL && passes_through_callback(&report->stack))) {
+    if (function == NULL || (visit.mark != NULL && is_inside_callback())) {
         return report->action;
     }
     volatile uintptr_t mark = (uintptr_t)&mark;

@@ -3,5 +3,5 @@
 
 #include "stack/stack.h"
 
-// `patterns` is that option's value. A stack that was seen lately is judged without a lock.
+// `patterns` is that option's value. Frames that were seen lately are judged without a lock.
 bool suppression_covers(size_t patterns, const struct stack *stack);

@@ -6,6 +6,7 @@ target_compile_options(options_parser PRIVATE -fsanitize=address,undefined -fno-
 target_link_options(options_parser PRIVATE -fsanitize=address,undefined)
 target_link_libraries(options_parser PRIVATE PkgConfig::cmocka)
 add_test(NAME options.parser COMMAND setarch -R $<TARGET_FILE:options_parser>)
-set_tests_properties(options.parser PROPERTIES LABELS options)
+add_test(NAME options.pool COMMAND setarch -R $<TARGET_FILE:options_parser> pool)
+set_tests_properties(options.parser options.pool PROPERTIES LABELS options)
 
 scenario_tests(ways_in.c WAYS default archive static)

@@ -1,17 +1,10 @@
 // What a report says, and what follows it.
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "support/probes.h"
+#include "capture.h"
 
-static void free_twice(void) {
-    free(freed(malloc(10)));
-}
+DOUBLE_FREE(free_twice)
 
 MOAT_SCENARIO(abort_ends_the_program_at_a_bad_free) {
     set_options("on_error=abort");
@@ -44,31 +37,30 @@ MOAT_SCENARIO(a_report_that_cannot_be_written_keeps_errno) {
     REQUIRE(errno == EDOM);
 }
 
-extern const char __executable_start[];
-
+enum { LINE_OF_FREE = __LINE__ + 2 };
 __attribute__((noinline)) static void free_the_middle(char *block) {
     free(opaque_pointer(block + 16));
     opaque_pointer(block);
 }
 
 MOAT_SCENARIO(a_report_names_the_block_and_the_callers_place) {
-    int saved = dup(STDERR_FILENO);
-    int capture = memfd_create("report", 0);
     char *block = malloc(64);
-    REQUIRE(saved >= 0 && capture >= 0);
-    REQUIRE(dup2(capture, STDERR_FILENO) >= 0);
+    capture_reports();
     free_the_middle(block);
-    REQUIRE(dup2(saved, STDERR_FILENO) >= 0);
+    char expected[300];
+    snprintf(expected, sizeof expected,
+             "moat: invalid-free blocked: free() was given %p, at offset 16 in a block of 64 "
+             "bytes\n  at free_the_middle (policy.c:%d)\n  at ",
+             (void *)(block + 16), LINE_OF_FREE);
+    REQUIRE_HAS(new_reports(), expected);
+}
 
-    char found[1000] = "";
-    char expected[1000];
-    REQUIRE(pread(capture, found, sizeof found - 1, 0) > 0);
-    int length =
-        snprintf(expected, sizeof expected,
-                 "moat: invalid-free blocked: free() was given %p, at offset 16 in a block "
-                 "of 64 bytes\n  at %s+0x",
-                 (void *)(block + 16), program_invocation_name);
-    REQUIRE(strncmp(found, expected, (size_t)length) == 0);
-    size_t function = (uintptr_t)free_the_middle - (uintptr_t)__executable_start;
-    REQUIRE_BETWEEN(strtoul(found + length, NULL, 16), function, function + 100);
+MOAT_SCENARIO(a_json_report_names_the_same) {
+    capture_reports();
+    set_options("report_format=json");
+    free_the_middle(malloc(64));
+    const char *report = new_reports();
+    REQUIRE_COUNT(report, "\n", 1);
+    REQUIRE_HAS(report, "\"kind\":\"invalid-free\",\"action\":\"blocked\"");
+    REQUIRE_HAS(report, "\"block_size\":64,\"stack\":[{\"function\":\"free_the_middle\",\"file\":");
 }
