@@ -2,6 +2,7 @@
 #include "os/output.h"
 
 #include "os/hash.h"
+#include "os/signal_mask.h"
 #include "os/task.h"
 #include "os/text.h"
 
@@ -133,15 +134,15 @@ static int write_all(int descriptor, const char *bytes, size_t length) {
 
 // A reader that has gone, or a limit on file size, must not kill a program that is to go on.
 int output_write(int descriptor, const char *bytes, size_t length) {
-    uint64_t mask = task_block_signals();
+    uint64_t mask = signal_mask_change(SIG_BLOCK, UINT64_MAX);
     uint64_t pending = 0;
     syscall(SYS_rt_sigpending, &pending, sizeof pending);
     int error = write_all(descriptor, bytes, length);
-    uint64_t raised = (uint64_t)1 << ((error == EPIPE ? SIGPIPE : SIGXFSZ) - 1);
+    uint64_t raised = SIGNAL_BIT(error == EPIPE ? SIGPIPE : SIGXFSZ);
     if ((error == EPIPE || error == EFBIG) && !(pending & raised)) {
         syscall(SYS_rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised);
     }
-    task_restore_signals(mask);
+    signal_mask_change(SIG_SETMASK, mask);
     return error;
 }
 

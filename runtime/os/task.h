@@ -4,7 +4,6 @@
 #include "os/base.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,15 +23,4 @@ static inline bool task_is_borrowing(void) {
     clockid_t clock = 0;
     return pthread_getcpuclockid(pthread_self(), &clock) == 0 &&
            (size_t)(~clock >> CLOCK_KIND_BITS) != task_thread_id();
-}
-
-// Even glibc's own, so that the thread cannot be cancelled. Returns the mask that it had.
-static inline uint64_t task_block_signals(void) {
-    uint64_t before = 0;
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_MAX}, &before, sizeof before);
-    return before;
-}
-
-static inline void task_restore_signals(uint64_t mask) {
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }

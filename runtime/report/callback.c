@@ -1,5 +1,6 @@
 #include "report/callback.h"
 
+#include "os/modules.h"
 #include "os/pages.h"
 
 // Where a stack cannot be unwound, a callback that violates is entered this often at most.
@@ -15,7 +16,8 @@ static struct registration *current;
 // A flag would stay set after a longjmp. So this only says where to look for proof.
 static THREAD_LOCAL struct visit {
     const volatile uintptr_t *mark; // a word in the caller's frame that holds its own address
-    unsigned depth;
+    uint32_t depth;
+    uint32_t call_offset; // of the frame that made the violation
 } visit;
 static const void *return_from_callback;
 
@@ -34,6 +36,27 @@ static SLOW_PATH bool is_inside_callback(void) {
     struct stack stack;
     stack_capture(&stack, PEEK(return_from_callback));
     return stack.depth > 1;
+}
+
+static uint32_t offset_of_call(struct call call) {
+    const struct link_map *module = module_around(call.return_address);
+    return (uint32_t)((uintptr_t)call.return_address - 1 - (module != NULL ? module->l_addr : 0));
+}
+
+// A fault is judged on a stack of its own, so only the one that it interrupted can tell.
+static bool has_interrupted_callback(const struct stack *stack) {
+    for (size_t index = 1; index < stack->depth; index++) {
+        if ((uint32_t)stack->frames[index].offset == visit.call_offset) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_nested(const struct report *report) {
+    return visit.mark != NULL &&
+           (is_inside_callback() ||
+            (report->violation.fault != NULL && has_interrupted_callback(&report->stack)));
 }
 
 static bool is_intact_above(const volatile uintptr_t *mark, const volatile void *here) {
@@ -68,7 +91,7 @@ static SLOW_PATH moat_action invoke(moat_callback *function, void *context,
 moat_action callback_ask(const struct report *report) {
     struct registration *registration = __atomic_load_n(&current, __ATOMIC_ACQUIRE);
     moat_callback *function = registration != NULL ? PEEK(registration->function) : NULL;
-    if (function == NULL || (visit.mark != NULL && is_inside_callback())) {
+    if (function == NULL || is_nested(report)) {
         return report->action;
     }
     volatile uintptr_t mark = (uintptr_t)&mark;
@@ -76,7 +99,7 @@ moat_action callback_ask(const struct report *report) {
     if (outer.depth == MOST_NESTED) {
         return report->action;
     }
-    visit = (struct visit){&mark, outer.depth + 1};
+    visit = (struct visit){&mark, outer.depth + 1, offset_of_call(report->violation.call)};
     moat_action chosen = invoke(function, PEEK(registration->context), report);
     visit = outer;
     return chosen;

@@ -71,7 +71,8 @@ static void write_counts(void *unused) {
     for (struct record *record = records; record < records + record_count; record++) {
         uint64_t total = PEEK(record->bug->count);
         if (total > total_in(&record->report)) {
-            *(record->bug == UNTRACKED_BUGS ? &record->report.untracked : &record->report.count) = total;
+            *(record->bug == UNTRACKED_BUGS ? &record->report.untracked : &record->report.count) =
+                total;
             write_in_full(&record->report);
         }
     }

@@ -71,6 +71,9 @@ static moat_action judge(struct report *report) {
         return action_if_suppressed(&report->violation);
     }
     struct bug *bug = count(report);
+    if (report->violation.fault != NULL) {
+        stack_of(report);
+    }
     moat_action chosen = callback_ask(report);
     report->action = chosen == MOAT_ABORTED ? chosen : going_on(report->violation.severity);
     report->recovered = report->action == MOAT_ABORTED && recovery_is_possible();

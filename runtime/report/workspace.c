@@ -1,12 +1,13 @@
 #include "report/workspace.h"
 
 #include "os/pages.h"
-#include "os/task.h"
+#include "os/signal_mask.h"
 #include "stack/symbols.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <pthread.h>
 
 enum { STACK_BYTES = SYMBOLS_STACK_BYTES + WORKSPACE_BYTES };
 
@@ -102,7 +103,7 @@ bool workspace_run(void (*work)(void *), void *argument) {
     if (is_entered) {
         return false;
     }
-    uint64_t mask = task_block_signals();
+    uint64_t mask = signal_mask_change(SIG_BLOCK, UINT64_MAX);
     bool has_run = false;
     if (is_held_here()) { // for a fork
         has_run = run_while_holding(work, argument);
@@ -110,7 +111,7 @@ bool workspace_run(void (*work)(void *), void *argument) {
         has_run = run_while_holding(work, argument);
         release();
     }
-    task_restore_signals(mask);
+    signal_mask_change(SIG_SETMASK, mask);
     return has_run;
 }
 

@@ -207,8 +207,9 @@ static bool is_valid(const struct option_rule *rule, size_t value) {
 
 // Built with AddressSanitizer, and each text is in a block of its exact size.
 TEST(any_text_gives_valid_options_and_whole_lines) {
-    static const char *const pieces[] = {",", ",",  "=", "=", "\\",  "\\,",
-                                         " ", "\n", "9", "0", "\xff", "%", ";", "report=file:", "report=fd:", "suppress=module:"};
+    static const char *const pieces[] = {
+        ",", ",", "=",    "=", "\\", "\\,",          " ",          "\n",
+        "9", "0", "\xff", "%", ";",  "report=file:", "report=fd:", "suppress=module:"};
     uint64_t random = 1;
     for (int time = 0; time < 10000; time++) {
         char text[600] = "";

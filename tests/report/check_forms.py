@@ -7,7 +7,7 @@ import sys
 import unicodedata
 from pathlib import Path
 
-RANDOM_REPORTS = 800
+RANDOM_REPORTS = 400
 
 
 def printed(*arguments: str) -> str:

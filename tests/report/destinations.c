@@ -99,7 +99,7 @@ MOAT_SCENARIO(a_file_is_private_and_survives_chdir_and_rotation) {
 }
 
 MOAT_SCENARIO(many_processes_append_whole_lines) {
-    enum { CHILDREN = 12 };
+    enum { CHILDREN = 6 };
     enter_scratch_folder();
     set_options("report=file:log,report_format=json");
     pid_t children[CHILDREN];

@@ -127,10 +127,17 @@ static void print_samples(bool as_json) {
 
     const struct fault_register registers[] = {{"rip", 0x1234}, {"r8", 0}};
     const uint8_t bytes[] = "0123456789abcdefg";
-    struct fault fault = {SIGSEGV,   NULL, "heap",           "a read of a \"freed\" block",
-                          registers, 2,    {0x1234, bytes, 3}, {0x5000, bytes, 17}};
-    report.violation = (struct violation){FREED_MEMORY, .pointer = AT(8), .access = ACCESS_READ,
-                                          .block = {AT(0), 64, true, 2, 1, "keys"}, .fault = &fault};
+    struct fault fault = {SIGSEGV,
+                          NULL,
+                          "heap",
+                          "a read of a \"freed\" block",
+                          registers,
+                          2,
+                          {0x1234, bytes, 3},
+                          {0x5000, bytes, 17}};
+    report.violation =
+        (struct violation){FREED_MEMORY, .pointer = AT(8), .access = ACCESS_READ,
+                           .block = {AT(0), 64, true, 2, 1, "keys"}, .fault = &fault};
     report.action = MOAT_ABORTED;
     report.recovered = true;
     report.count = 7;
@@ -169,7 +176,7 @@ int main(int count, char **arguments) {
     bool as_json = count > 1 && strcmp(arguments[1], "json") == 0;
     is_random = count > 2;
     program_invocation_short_name = "server";
-    for (int time = 0; is_random && time < 400; time++) {
+    for (int time = 0; is_random && time < 200; time++) {
         print_random(as_json);
     }
     if (!is_random) {

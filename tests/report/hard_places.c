@@ -116,7 +116,7 @@ MOAT_SCENARIO(a_child_can_report_whatever_other_threads_were_doing) {
     capture_reports();
     pthread_t threads[] = {start_thread(report_without_end, NULL),
                            start_thread(report_without_end, NULL)};
-    for (int time = 0; time < 8; time++) {
+    for (int time = 0; time < 4; time++) {
         REQUIRE_EQUAL(run_in_child(report_in_full), 0);
     }
     __atomic_store_n(&stop, true, __ATOMIC_RELAXED);

@@ -25,10 +25,10 @@ MOAT_SCENARIO(the_callback_sees_only_what_is_not_suppressed) {
     const struct {
         const char *patterns;
         size_t seen;
-    } cases[] = {{"function:legacy_caller", 0},       {"function:legacy", 1},
-                 {"module:report_suppres?ion", 0},    {"module:report", 1},
-                 {"module:*/report_suppression", 0},  {"module:legacy_caller", 1},
-                 {"function:report_suppression", 1},  {"none", 1}};
+    } cases[] = {{"function:legacy_caller", 0},      {"function:legacy", 1},
+                 {"module:report_suppres?ion", 0},   {"module:report", 1},
+                 {"module:*/report_suppression", 0}, {"module:legacy_caller", 1},
+                 {"function:report_suppression", 1}, {"none", 1}};
     watch_violations();
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
         set_formatted("suppress=%s", cases[index].patterns);
