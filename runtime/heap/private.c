@@ -12,7 +12,7 @@
 // A record waits behind this many others, so that a stale pointer is refused for a while.
 enum { DEAD_BEFORE_REUSE = 16, DESTROYED = -1 };
 
-struct moat_heap *private_heaps[NUMBER_COUNT];
+struct moat_heap **private_heaps;
 THREAD_LOCAL struct moat_heap *thread_heap;
 
 // Guards the rest. Taken before any cache's lock.
@@ -58,7 +58,11 @@ static struct moat_heap *take_record(void) {
 
 struct moat_heap *private_create(const char *name, const struct options *options) {
     lock_acquire(&heaps_lock);
-    struct moat_heap *heap = take_record();
+    if (private_heaps == NULL) {
+        struct moat_heap **table = metadata_map(NUMBER_COUNT * sizeof(struct moat_heap *));
+        __atomic_store_n(&private_heaps, table, __ATOMIC_RELEASE);
+    }
+    struct moat_heap *heap = private_heaps != NULL ? take_record() : NULL;
     if (heap != NULL) {
         struct text copy = text_in(heap->name, sizeof heap->name);
         text_add(&copy, name);

@@ -31,16 +31,19 @@ struct moat_heap {
     struct samples samples;
 };
 
-INTERNAL struct moat_heap *private_heaps[NUMBER_COUNT];
+// By number. NULL until the first is made.
+INTERNAL struct moat_heap **private_heaps;
 // The heap that this thread's malloc draws on, or NULL.
 INTERNAL THREAD_LOCAL struct moat_heap *thread_heap;
 
 // `number` is a pool, an arena or a lane. NULL if that is the default heap's.
 FAST_PATH struct moat_heap *private_heap(size_t number) {
-    // Pairs with the release in private_create.
-    return LIKELY(number < FIRST_PRIVATE)
-               ? NULL
-               : __atomic_load_n(&private_heaps[number % NUMBER_COUNT], __ATOMIC_ACQUIRE);
+    if (LIKELY(number < FIRST_PRIVATE)) {
+        return NULL;
+    }
+    // Both pair with releases in private_create.
+    struct moat_heap **table = __atomic_load_n(&private_heaps, __ATOMIC_ACQUIRE);
+    return table != NULL ? __atomic_load_n(&table[number % NUMBER_COUNT], __ATOMIC_ACQUIRE) : NULL;
 }
 
 FAST_PATH const struct settings *settings_of(size_t number) {

@@ -43,7 +43,7 @@ MOAT_SCENARIO(an_address_freed_for_ever_never_comes_back) {
     watch_violations();
     set_options("zero=off,poison=256,random=off,sample=off,trim=off");
     FOR_EACH_KIND_OF_SIZE() {
-        free(malloc(size));
+        warm_up(size);
         REQUIRE(comes_back((char *)freed(malloc(size)), size));
         char *block = malloc(size);
         moat_handle handle = moat_handle_of(block);

@@ -10,7 +10,7 @@ enum { TRIES = 3000 };
 
 // Writes to a freed block, and allocates until that is seen. Returns whether the byte came back.
 static bool damage_is_reused(size_t size, size_t offset, unsigned char byte) {
-    free(malloc(size));
+    warm_up(size);
     unsigned char *stale = freed(malloc(size));
     stale[offset] = byte;
     bool reused = false;
@@ -18,9 +18,6 @@ static bool damage_is_reused(size_t size, size_t offset, unsigned char byte) {
     for (size_t tries = 0; tries < (size < 50 * KIB ? TRIES : 100); tries++) {
         void **place = &held[tries % (size < 50 * KIB ? COUNT_OF(held) : 2)];
         free(*place);
-        if (tries == 60) {
-            malloc_trim(0); // it may be waiting in a bin that has gone idle
-        }
         *place = malloc(size);
         reused |= (size_t)(stale + offset - (unsigned char *)*place) < size;
     }

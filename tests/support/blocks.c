@@ -37,7 +37,11 @@ bool is_aligned(const void *pointer, size_t alignment) {
 
 bool holds_only(const void *block, size_t size, unsigned char byte) {
     const unsigned char *bytes = block;
-    return size == 0 || (bytes[0] == byte && memcmp(bytes, bytes + 1, size - 1) == 0);
+    unsigned char difference = 0;
+    for (size_t index = 0; index < size; index++) { // not through libc: the block may be freed
+        difference |= bytes[index] ^ byte;
+    }
+    return difference == 0;
 }
 
 // The period is prime, so no shift by a power of two gives the same bytes.

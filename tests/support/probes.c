@@ -21,6 +21,12 @@ unsigned char *freed(void *block) {
     return stale;
 }
 
+void warm_up(size_t size) {
+    for (size_t count = 0; count < 50; count++) {
+        free(opaque_pointer(malloc(size)));
+    }
+}
+
 bool is_readable(const void *address) {
     static int ends[2] = {-1, -1};
     REQUIRE(ends[0] >= 0 || pipe(ends) == 0);

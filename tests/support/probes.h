@@ -20,6 +20,9 @@ unsigned char *filled_block(size_t size, unsigned char byte);
 // Frees a block, and returns its address in a form that the compiler lets a test misuse.
 unsigned char *freed(void *block);
 
+// Uses a size so often that the thread keeps its freed slots for itself.
+void warm_up(size_t size);
+
 // Asks the kernel, so it never faults.
 bool is_readable(const void *address);
 
