@@ -6,8 +6,6 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-void arc4random_buf(void *to, size_t bytes); // since glibc 2.36
-
 enum { MOST_ENTROPY = 256 }; // getentropy refuses more
 
 // A part of the groups would pass for all of them, so there is no short count.
@@ -125,6 +123,6 @@ GUARDED(void, arc4random_buf, void *to, size_t bytes) {
         report_overreach(CALL("arc4random_buf"), USE_WRITE, to, bytes);
         bytes = room;
     }
-    NEXT(arc4random_buf)(to, bytes);
+    NEXT_ONCE(guarded_arc4random_buf, next_function("arc4random_buf"))(to, bytes);
 }
 ONLY_IN_VERSION(arc4random_buf, "GLIBC_2.36");

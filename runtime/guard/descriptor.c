@@ -43,7 +43,8 @@ bool descriptor_is_datagram(int descriptor) {
 
 enum source descriptor_source(int descriptor) {
     struct stat status;
-    if (ASK(newfstatat, descriptor, "", &status, AT_EMPTY_PATH) != 0) {
+    bool is_open = ASK(newfstatat, descriptor, "", &status, AT_EMPTY_PATH) == 0;
+    if (!is_open) {
         return SOURCE_CLOSED;
     }
     switch (status.st_mode & S_IFMT) {
@@ -90,7 +91,8 @@ bool descriptor_has_byte_at(int descriptor, off_t offset) {
 
 bool descriptor_holds_more_than(int descriptor, size_t bytes) {
     int queued = 0;
-    if (ASK(ioctl, descriptor, FIONREAD, &queued) == 0) {
+    bool has_count = ASK(ioctl, descriptor, FIONREAD, &queued) == 0;
+    if (has_count) {
         return queued > 0 && (size_t)queued > bytes;
     }
     return bytes == 0 && is_ready(descriptor, POLLIN);

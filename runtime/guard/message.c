@@ -48,7 +48,7 @@ static SLOW_PATH ssize_t receive_cut(struct call call, int descriptor, struct ms
     struct transfer transfer = transfer_of(call, descriptor, &copy, flags);
     ssize_t result = vector_passes(given.msg_iov, given.msg_iovlen, &(uintptr_t){0})
                          ? NEXT(recvmsg)(descriptor, &copy, flags)
-                         : transfer_receive(&transfer);
+                         : transfer_within_room(&transfer, USE_RECEIVE);
     if (result < 0) {
         return result;
     }
@@ -74,7 +74,7 @@ static SLOW_PATH ssize_t send_cut(struct call call, int descriptor, const struct
     }
     struct msghdr copy = *message;
     struct transfer transfer = transfer_of(call, descriptor, &copy, flags);
-    return transfer_send(&transfer);
+    return transfer_within_room(&transfer, USE_SEND);
 }
 
 ssize_t message_receive(struct call call, int descriptor, struct msghdr *message, int flags) {

@@ -64,7 +64,8 @@ static ssize_t receive_entry(struct call call, int descriptor, struct mmsghdr *b
     if (bytes <= heap_room_for(batch)) {
         return message_receive(call, descriptor, &batch[index].msg_hdr, flags);
     }
-    if (NEXT(recv)(descriptor, &(char){0}, 1, flags | MSG_PEEK) < 0) {
+    ssize_t seen = NEXT(recv)(descriptor, &(char){0}, 1, flags | MSG_PEEK);
+    if (seen < 0) {
         return -1;
     }
     report_runaway(call, USE_RECEIVE, batch, bytes);
@@ -74,7 +75,8 @@ static ssize_t receive_entry(struct call call, int descriptor, struct mmsghdr *b
 static SLOW_PATH int receive_each(struct call call, int descriptor, struct mmsghdr *batch,
                                   unsigned count, int flags, struct timespec *timeout) {
     // With no message to take, the kernel judges the descriptor and the timeout alone.
-    if (NEXT(recvmmsg)(descriptor, batch, 0, flags, timeout) < 0) {
+    bool is_refused = NEXT(recvmmsg)(descriptor, batch, 0, flags, timeout) < 0;
+    if (is_refused) {
         return -1;
     }
     int error = errno;

@@ -23,7 +23,8 @@ static bool deliver_path(struct call call, char *to, size_t room, char *path, si
 
 static SLOW_PATH char *cut_getcwd(struct call call, char *to, size_t limit, size_t room) {
     int error = errno;
-    if (room != 0 && NEXT(getcwd)(to, room) != NULL) {
+    bool fits = room != 0 && NEXT(getcwd)(to, room) != NULL;
+    if (fits) {
         return to;
     }
     errno = error;
@@ -32,7 +33,8 @@ static SLOW_PATH char *cut_getcwd(struct call call, char *to, size_t limit, size
     if (path == NULL) {
         return NULL;
     }
-    if (NEXT(getcwd)(path, limit) == NULL) {
+    bool is_found = NEXT(getcwd)(path, limit) != NULL;
+    if (!is_found) {
         scratch_unmap(path, limit);
         return NULL;
     }

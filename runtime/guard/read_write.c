@@ -9,11 +9,12 @@ FAST_PATH bool buffer_passes(const void *buffer, size_t length) {
     return LIKELY(length <= heap_room_for(buffer)) || length > SSIZE_MAX;
 }
 
-static SLOW_PATH ssize_t cut_buffer(ssize_t (*direction)(const struct transfer *), struct call call,
-                                    enum route route, int descriptor, const void *buffer,
-                                    size_t length, off_t offset) {
+static SLOW_PATH ssize_t cut_buffer(enum use use, struct call call, enum route route,
+                                    int descriptor, const void *buffer, size_t length,
+                                    off_t offset) {
     struct iovec part = {(void *)buffer, length};
-    return direction(&(struct transfer){call, route, descriptor, &part, 1, .offset = offset});
+    return transfer_within_room(
+        &(struct transfer){call, route, descriptor, &part, 1, .offset = offset}, use);
 }
 
 // Not inlined, so that its caller has no local variable and can end in a jump.
@@ -22,89 +23,88 @@ static SLOW_PATH bool parts_pass(const struct iovec *parts, int count) {
     return vector_passes(parts, (size_t)count, &proven_page);
 }
 
-static SLOW_PATH ssize_t cut_parts(ssize_t (*direction)(const struct transfer *), struct call call,
-                                   enum route route, int descriptor, const struct iovec *parts,
-                                   int count, off_t offset, int flags) {
-    return direction(
-        &(struct transfer){call, route, descriptor, parts, (size_t)count, offset, flags, NULL});
+static SLOW_PATH ssize_t cut_parts(enum use use, struct call call, enum route route, int descriptor,
+                                   const struct iovec *parts, int count, off_t offset, int flags) {
+    return transfer_within_room(
+        &(struct transfer){call, route, descriptor, parts, (size_t)count, offset, flags, NULL},
+        use);
 }
 
-#define PLAIN(name, direction)                    \
+#define PLAIN(name, use)                          \
     (buffer_passes(buffer, length)                \
          ? NEXT(name)(descriptor, buffer, length) \
-         : cut_buffer(direction, CALL(#name), ROUTE_PLAIN, descriptor, buffer, length, 0))
+         : cut_buffer(use, CALL(#name), ROUTE_PLAIN, descriptor, buffer, length, 0))
 
-#define AT_OFFSET(name, direction)                                                       \
-    (buffer_passes(buffer, length) ? NEXT(name)(descriptor, buffer, length, offset)      \
-                                   : cut_buffer(direction, CALL(#name), ROUTE_AT_OFFSET, \
-                                                descriptor, buffer, length, offset))
+#define AT_OFFSET(name, use)                              \
+    (buffer_passes(buffer, length)                        \
+         ? NEXT(name)(descriptor, buffer, length, offset) \
+         : cut_buffer(use, CALL(#name), ROUTE_AT_OFFSET, descriptor, buffer, length, offset))
 
 GUARDED(ssize_t, read, int descriptor, void *buffer, size_t length) {
-    return PLAIN(read, transfer_receive);
+    return PLAIN(read, USE_RECEIVE);
 }
 
 GUARDED(ssize_t, __read_chk, int descriptor, void *buffer, size_t length, size_t known) {
     length = KNOWN_BYTES("read", buffer, length, known);
-    return PLAIN(read, transfer_receive);
+    return PLAIN(read, USE_RECEIVE);
 }
 
 GUARDED(ssize_t, write, int descriptor, const void *buffer, size_t length) {
-    return PLAIN(write, transfer_send);
+    return PLAIN(write, USE_SEND);
 }
 
 #define GUARD_PREAD(name)                                                                       \
     GUARDED(ssize_t, name, int descriptor, void *buffer, size_t length, off_t offset) {         \
-        return AT_OFFSET(name, transfer_receive);                                               \
+        return AT_OFFSET(name, USE_RECEIVE);                                                    \
     }                                                                                           \
     GUARDED(ssize_t, __##name##_chk, int descriptor, void *buffer, size_t length, off_t offset, \
             size_t known) {                                                                     \
         length = KNOWN_BYTES(#name, buffer, length, known);                                     \
-        return AT_OFFSET(name, transfer_receive);                                               \
+        return AT_OFFSET(name, USE_RECEIVE);                                                    \
     }
 
 #define GUARD_PWRITE(name)                                                                    \
     GUARDED(ssize_t, name, int descriptor, const void *buffer, size_t length, off_t offset) { \
-        return AT_OFFSET(name, transfer_send);                                                \
+        return AT_OFFSET(name, USE_SEND);                                                     \
     }
 
-#define GUARD_VECTOR(name, direction)                                                          \
-    GUARDED(ssize_t, name, int descriptor, const struct iovec *parts, int count) {             \
-        if (parts_pass(parts, count)) {                                                        \
-            return NEXT(name)(descriptor, parts, count);                                       \
-        }                                                                                      \
-        return cut_parts(direction, CALL(#name), ROUTE_PLAIN, descriptor, parts, count, 0, 0); \
+#define GUARD_VECTOR(name, use)                                                          \
+    GUARDED(ssize_t, name, int descriptor, const struct iovec *parts, int count) {       \
+        if (parts_pass(parts, count)) {                                                  \
+            return NEXT(name)(descriptor, parts, count);                                 \
+        }                                                                                \
+        return cut_parts(use, CALL(#name), ROUTE_PLAIN, descriptor, parts, count, 0, 0); \
     }
 
-#define GUARD_VECTOR_AT_OFFSET(name, direction)                                                  \
-    GUARDED(ssize_t, name, int descriptor, const struct iovec *parts, int count, off_t offset) { \
-        if (parts_pass(parts, count)) {                                                          \
-            return NEXT(name)(descriptor, parts, count, offset);                                 \
-        }                                                                                        \
-        return cut_parts(direction, CALL(#name), ROUTE_AT_OFFSET, descriptor, parts, count,      \
-                         offset, 0);                                                             \
+#define GUARD_VECTOR_AT_OFFSET(name, use)                                                         \
+    GUARDED(ssize_t, name, int descriptor, const struct iovec *parts, int count, off_t offset) {  \
+        if (parts_pass(parts, count)) {                                                           \
+            return NEXT(name)(descriptor, parts, count, offset);                                  \
+        }                                                                                         \
+        return cut_parts(use, CALL(#name), ROUTE_AT_OFFSET, descriptor, parts, count, offset, 0); \
     }
 
-#define GUARD_VECTOR_WITH_FLAGS(name, direction)                                               \
+#define GUARD_VECTOR_WITH_FLAGS(name, use)                                                     \
     GUARDED(ssize_t, name, int descriptor, const struct iovec *parts, int count, off_t offset, \
             int flags) {                                                                       \
         if (parts_pass(parts, count)) {                                                        \
             return NEXT(name)(descriptor, parts, count, offset, flags);                        \
         }                                                                                      \
-        return cut_parts(direction, CALL(#name), ROUTE_WITH_FLAGS, descriptor, parts, count,   \
-                         offset, flags);                                                       \
+        return cut_parts(use, CALL(#name), ROUTE_WITH_FLAGS, descriptor, parts, count, offset, \
+                         flags);                                                               \
     }
 
 GUARD_PREAD(pread)
 GUARD_PREAD(pread64)
 GUARD_PWRITE(pwrite)
 GUARD_PWRITE(pwrite64)
-GUARD_VECTOR(readv, transfer_receive)
-GUARD_VECTOR(writev, transfer_send)
-GUARD_VECTOR_AT_OFFSET(preadv, transfer_receive)
-GUARD_VECTOR_AT_OFFSET(preadv64, transfer_receive)
-GUARD_VECTOR_AT_OFFSET(pwritev, transfer_send)
-GUARD_VECTOR_AT_OFFSET(pwritev64, transfer_send)
-GUARD_VECTOR_WITH_FLAGS(preadv2, transfer_receive)
-GUARD_VECTOR_WITH_FLAGS(preadv64v2, transfer_receive)
-GUARD_VECTOR_WITH_FLAGS(pwritev2, transfer_send)
-GUARD_VECTOR_WITH_FLAGS(pwritev64v2, transfer_send)
+GUARD_VECTOR(readv, USE_RECEIVE)
+GUARD_VECTOR(writev, USE_SEND)
+GUARD_VECTOR_AT_OFFSET(preadv, USE_RECEIVE)
+GUARD_VECTOR_AT_OFFSET(preadv64, USE_RECEIVE)
+GUARD_VECTOR_AT_OFFSET(pwritev, USE_SEND)
+GUARD_VECTOR_AT_OFFSET(pwritev64, USE_SEND)
+GUARD_VECTOR_WITH_FLAGS(preadv2, USE_RECEIVE)
+GUARD_VECTOR_WITH_FLAGS(preadv64v2, USE_RECEIVE)
+GUARD_VECTOR_WITH_FLAGS(pwritev2, USE_SEND)
+GUARD_VECTOR_WITH_FLAGS(pwritev64v2, USE_SEND)

@@ -112,7 +112,7 @@ GUARDED(const char *, inet_ntop, int family, const void *address, char *to, sock
         return draft_deliver(CALL(#name), &draft, to, room, EOVERFLOW) && is_made ? to : NULL; \
     }
 
-GUARD_DATE(asctime_r, struct tm)
+GUARD_DATE(asctime_r, struct tm) // NOLINT(bugprone-unsafe-functions): that is why
 GUARD_DATE(ctime_r, time_t)
 
 // It cuts and terminates by itself, and gives the whole size.

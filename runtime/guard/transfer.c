@@ -21,7 +21,7 @@ bool vector_passes(const struct iovec *parts, size_t count, uintptr_t *proven_pa
     return fits;
 }
 
-struct cut transfer_find_cut(const struct transfer *transfer) {
+static struct cut find_cut(const struct transfer *transfer) {
     size_t bytes = 0;
     for (size_t i = 0; i < transfer->part_count; i++) {
         const struct iovec *part = &transfer->parts[i];
@@ -73,4 +73,16 @@ ssize_t transfer_first(const struct transfer *transfer, enum use use, size_t byt
         scratch_unmap(parts, copy_bytes);
     }
     return result;
+}
+
+ssize_t transfer_within_room(const struct transfer *transfer, enum use use) {
+    size_t parts_bytes = transfer->part_count * sizeof(struct iovec);
+    if (!has_room(transfer->call, USE_SEND, transfer->parts, parts_bytes)) {
+        return fail_cancellably();
+    }
+    struct cut cut = find_cut(transfer);
+    if (cut.part == NULL) { // another thread has changed a part since the first look
+        return transfer_first(transfer, use, cut.bytes);
+    }
+    return use == USE_RECEIVE ? transfer_receive(transfer, cut) : transfer_send(transfer, cut);
 }

@@ -33,8 +33,6 @@ enum { SMALL_SECTOR = 512, LARGE_SECTOR = 4096 };
 // Whether the call may go to the kernel as it is: all has room, or the kernel will refuse it.
 bool vector_passes(const struct iovec *parts, size_t count, uintptr_t *proven_page);
 
-struct cut transfer_find_cut(const struct transfer *transfer);
-
 // Makes the call on the first `bytes` of the parts, or on all of them.
 ssize_t transfer_first(const struct transfer *transfer, enum use use, size_t bytes);
 
@@ -44,6 +42,9 @@ static inline bool transfer_is_at_offset(const struct transfer *transfer) {
            (transfer->route == ROUTE_WITH_FLAGS && transfer->offset != -1);
 }
 
-// Each does the part that has room, reports, and gives the call's result.
-ssize_t transfer_receive(const struct transfer *transfer);
-ssize_t transfer_send(const struct transfer *transfer);
+// Does the part that has room, reports, and gives the call's result. `use` is USE_RECEIVE or
+// USE_SEND.
+ssize_t transfer_within_room(const struct transfer *transfer, enum use use);
+// Its two directions.
+ssize_t transfer_receive(const struct transfer *transfer, struct cut cut);
+ssize_t transfer_send(const struct transfer *transfer, struct cut cut);

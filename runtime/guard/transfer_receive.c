@@ -165,15 +165,7 @@ static struct outcome receive_cut(const struct transfer *transfer, struct cut cu
                             result == (ssize_t)cut.bytes && would_take_more(transfer, source, cut)};
 }
 
-ssize_t transfer_receive(const struct transfer *transfer) {
-    size_t parts_bytes = transfer->part_count * sizeof(struct iovec);
-    if (!has_room(transfer->call, USE_SEND, transfer->parts, parts_bytes)) {
-        return fail_cancellably();
-    }
-    struct cut cut = transfer_find_cut(transfer);
-    if (cut.part == NULL) {
-        return transfer_first(transfer, USE_RECEIVE, cut.bytes);
-    }
+ssize_t transfer_receive(const struct transfer *transfer, struct cut cut) {
     int error = errno;
     struct outcome outcome = receive_cut(transfer, cut);
     if (outcome.overflows) {

@@ -13,15 +13,7 @@ static ssize_t send_whole_sectors(const struct transfer *transfer, size_t bytes)
     return result;
 }
 
-ssize_t transfer_send(const struct transfer *transfer) {
-    size_t parts_bytes = transfer->part_count * sizeof(struct iovec);
-    if (!has_room(transfer->call, USE_SEND, transfer->parts, parts_bytes)) {
-        return fail_cancellably();
-    }
-    struct cut cut = transfer_find_cut(transfer);
-    if (cut.part == NULL) {
-        return transfer_first(transfer, USE_SEND, cut.bytes);
-    }
+ssize_t transfer_send(const struct transfer *transfer, struct cut cut) {
     report_overreach(transfer->call, USE_SEND, cut.part->iov_base, cut.part->iov_len);
     // The receiver would take a part of a datagram for a whole one.
     if (cut.bytes == 0 || descriptor_is_datagram(transfer->descriptor)) {

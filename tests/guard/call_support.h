@@ -17,8 +17,10 @@
 // A block has ROOM bytes, and a call is told that it has LIMIT.
 enum { ROOM = 24, LIMIT = 200, UNTOUCHED = 0xEE };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here
 #define FOR_EACH(item, table) \
     for (__typeof__(&(table)[0]) item = (table); (item) < (table) + COUNT_OF(table); (item)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define REQUIRE_ERROR(call, error) (errno = 0, REQUIRE((call) == -1), REQUIRE_EQUAL(errno, error))
 #define REQUIRE_OVERFLOW(function, access) \

@@ -22,12 +22,14 @@ struct trial {
 };
 
 static size_t run(void *library, struct trial trial, void *to, const void **from) {
-    size_t (*function)() =
-        __extension__(size_t (*)()) find_symbol(library, names[trial.widens][trial.form]);
+    void *function = find_symbol(library, names[trial.widens][trial.form]);
     mbstate_t state = {0};
-    return trial.form == WHOLE         ? function(to, *from, trial.limit)
-           : trial.form == RESTARTABLE ? function(to, from, trial.limit, &state)
-                                       : function(to, from, trial.count, trial.limit, &state);
+    // The narrowing functions differ from these only in what their pointers point to.
+    return trial.form == WHOLE ? ((__typeof__(mbstowcs) *)function)(to, *from, trial.limit)
+           : trial.form == RESTARTABLE
+               ? ((__typeof__(mbsrtowcs) *)function)(to, (const char **)from, trial.limit, &state)
+               : ((__typeof__(mbsnrtowcs) *)function)(to, (const char **)from, trial.count,
+                                                      trial.limit, &state);
 }
 
 // Characters of every length, and now and then an invalid one. Gives the bytes.

@@ -20,38 +20,43 @@ static const wchar_t *wide;
 #define N(value) ((long)(value))
 
 // X(name, bytes in each unit of `known`, arguments). Each asks for more than SMALL.
-#define FORMS(X)                                                       \
-    X(read, 1, N(zeros), buffer, N(LIMIT), known)                      \
-    X(pread, 1, N(zeros), buffer, N(LIMIT), 0L, known)                 \
-    X(pread64, 1, N(zeros), buffer, N(LIMIT), 0L, known)               \
-    X(recv, 1, N(datagrams), buffer, N(LIMIT), known, 0L)              \
-    X(recvfrom, 1, N(datagrams), buffer, N(LIMIT), known, 0L, 0L, 0L)  \
-    X(getcwd, 1, buffer, N(AMPLE), known)                              \
-    X(getwd, 1, buffer, known)                                         \
-    X(readlink, 1, LINK, buffer, N(LIMIT), known)                      \
-    X(readlinkat, 1, N(AT_FDCWD), LINK, buffer, N(LIMIT), known)       \
-    X(realpath, 1, "/", buffer, known)                                 \
-    X(confstr, 1, N(_CS_PATH), buffer, N(LIMIT), known)                \
-    X(getgroups, 1, N(LIMIT), buffer, known)                           \
-    X(gethostname, 1, buffer, N(LIMIT), known)                         \
-    X(getdomainname, 1, buffer, N(LIMIT), known)                       \
-    X(getlogin_r, 1, buffer, N(LIMIT), known)                          \
-    X(ttyname_r, 1, N(keyboard), buffer, N(LIMIT), known)              \
-    X(ptsname_r, 1, N(keyboard), buffer, N(LIMIT), known)              \
-    X(poll, 1, buffer, 9L, 0L, known)                                  \
-    X(ppoll, 1, buffer, 9L, &(struct timespec){0}, 0L, known)          \
-    X(wcrtomb, 1, buffer, 0x20ACL, 0L, known)                          \
-    X(wctomb, 1, buffer, 0x20ACL, known)                               \
-    X(wcstombs, 1, buffer, wide, N(LIMIT), known)                      \
-    X(wcsrtombs, 1, buffer, &wide, N(LIMIT), 0L, known)                \
-    X(wcsnrtombs, 1, buffer, &wide, 9L, N(LIMIT), 0L, known)           \
-    X(mbstowcs, sizeof(wchar_t), buffer, bytes, N(LIMIT), known)       \
-    X(mbsrtowcs, sizeof(wchar_t), buffer, &bytes, N(LIMIT), 0L, known) \
-    X(mbsnrtowcs, sizeof(wchar_t), buffer, &bytes, 9L, N(LIMIT), 0L, known)
+#define FORMS(X)                                                   \
+    X(read, 1, zeros, buffer, LIMIT, known)                        \
+    X(pread, 1, zeros, buffer, LIMIT, 0, known)                    \
+    X(pread64, 1, zeros, buffer, LIMIT, 0, known)                  \
+    X(recv, 1, datagrams, buffer, LIMIT, known, 0)                 \
+    X(recvfrom, 1, datagrams, buffer, LIMIT, known, 0, 0, 0)       \
+    X(getcwd, 1, buffer, AMPLE, known)                             \
+    X(getwd, 1, buffer, known)                                     \
+    X(readlink, 1, LINK, buffer, LIMIT, known)                     \
+    X(readlinkat, 1, AT_FDCWD, LINK, buffer, LIMIT, known)         \
+    X(realpath, 1, "/", buffer, known)                             \
+    X(confstr, 1, _CS_PATH, buffer, LIMIT, known)                  \
+    X(getgroups, 1, LIMIT, buffer, known)                          \
+    X(gethostname, 1, buffer, LIMIT, known)                        \
+    X(getdomainname, 1, buffer, LIMIT, known)                      \
+    X(getlogin_r, 1, buffer, LIMIT, known)                         \
+    X(ttyname_r, 1, keyboard, buffer, LIMIT, known)                \
+    X(ptsname_r, 1, keyboard, buffer, LIMIT, known)                \
+    X(poll, 1, buffer, 9, 0, known)                                \
+    X(ppoll, 1, buffer, 9, &(struct timespec){0}, 0, known)        \
+    X(wcrtomb, 1, buffer, 0x20AC, 0, known)                        \
+    X(wctomb, 1, buffer, 0x20AC, known)                            \
+    X(wcstombs, 1, buffer, wide, LIMIT, known)                     \
+    X(wcsrtombs, 1, buffer, &wide, LIMIT, 0, known)                \
+    X(wcsnrtombs, 1, buffer, &wide, 9, LIMIT, 0, known)            \
+    X(mbstowcs, sizeof(wchar_t), buffer, bytes, LIMIT, known)      \
+    X(mbsrtowcs, sizeof(wchar_t), buffer, &bytes, LIMIT, 0, known) \
+    X(mbsnrtowcs, sizeof(wchar_t), buffer, &bytes, 9, LIMIT, 0, known)
 
-#define DEFINE(name, unit, ...)                                                                 \
-    static int by_##name(void *library, size_t known) {                                         \
-        return (__extension__(int (*)()) find_symbol(library, "__" #name "_chk"))(__VA_ARGS__); \
+// Every argument is a word, and a function ignores those that it does not take.
+typedef int any_function(long, long, long, long, long, long, long);
+#define WORDS(a, b, c, d, e, f, g, ...) N(a), N(b), N(c), N(d), N(e), N(f), N(g)
+
+#define DEFINE(name, unit, ...)                                           \
+    static int by_##name(void *library, size_t known) {                   \
+        any_function *function = find_symbol(library, "__" #name "_chk"); \
+        return function(WORDS(__VA_ARGS__, 0, 0, 0, 0, 0, 0));            \
     }
 FORMS(DEFINE)
 
@@ -92,7 +97,8 @@ MOAT_SCENARIO(a_known_size_that_is_enough_gives_what_glibc_gives) {
 }
 
 static void overflow_quietly(void) {
-    REQUIRE(dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) >= 0);
+    int nowhere = open("/dev/null", O_WRONLY);
+    REQUIRE(nowhere >= 0 && dup2(nowhere, STDERR_FILENO) >= 0);
     call_afresh(RTLD_DEFAULT, SMALL);
 }
 

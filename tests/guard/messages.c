@@ -13,7 +13,9 @@ static struct channel tcp_channel(void) {
     REQUIRE(bind(listener, (struct sockaddr *)&address, length) == 0 && listen(listener, 1) == 0);
     REQUIRE(getsockname(listener, (struct sockaddr *)&address, &length) == 0);
     REQUIRE(connect(out, (struct sockaddr *)&address, length) == 0);
-    return (struct channel){accept(listener, NULL, NULL), out};
+    int in = accept(listener, NULL, NULL);
+    REQUIRE(in >= 0);
+    return (struct channel){in, out};
 }
 
 // The kernel gives the sender a name of NAME_BYTES.

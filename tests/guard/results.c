@@ -104,8 +104,9 @@ MOAT_SCENARIO(without_the_guard_strings_leave_their_blocks) {
 }
 
 SCENARIO(failures_and_null_buffers_are_as_on_glibc) {
-    REQUIRE(getcwd(block_of(1), opaque_size(1)) == NULL && errno == ERANGE);
-    REQUIRE(getcwd(NULL, PATH_MAX) != NULL && realpath(".", NULL) != NULL);
+    REQUIRE(getcwd(block_of(1), opaque_size(1)) == NULL);
+    REQUIRE_EQUAL(errno, ERANGE); // NOLINT(clang-analyzer-unix.Errno): the call did fail
+    REQUIRE(getcwd(opaque_pointer(NULL), PATH_MAX) != NULL && realpath(".", NULL) != NULL);
     REQUIRE(realpath("/absent/file", block_of(ROOM)) == NULL && errno == ENOENT);
     REQUIRE_ERROR(readlink("/", block_of(ROOM), LIMIT), EINVAL);
     REQUIRE_ERROR(readlink(LINK, opaque_pointer(NULL), LIMIT), EFAULT);
