@@ -9,7 +9,7 @@
 #include "os/lock.h"
 #include "os/pages.h"
 #include "os/recovery.h"
-#include "os/signal_mask.h"
+#include "os/task.h"
 
 #include <errno.h>
 #include <sys/single_threaded.h>
@@ -68,15 +68,25 @@ static bool is_raised(const siginfo_t *details) {
            details->si_pid == getpid();
 }
 
+static bool is_sure_to_recur(const struct crash *crash) {
+    int code = crash->details->si_code;
+    bool is_page_fault = crash->signal == SIGSEGV ? code == SEGV_MAPERR || code == SEGV_ACCERR
+                                                  : crash->signal == SIGBUS && code == BUS_ADRERR;
+    return is_page_fault &&
+           !page_is_readable(crash->details->si_addr);
+}
+
 // The signal comes again when the handler has returned, so a core dump shows the program's own
-// registers and the kernel's own details. Merely repeating the access might succeed this time.
+// registers and the kernel's own details. It is queued only if need be, which qemu cannot bear.
 static void die(const struct crash *crash) {
-    signal_mask_change(SIG_BLOCK, UINT64_MAX);
+    task_block_signals();
     disposition_abandon(crash->signal);
-    long thread = syscall(SYS_gettid);
-    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, crash->signal, crash->details) != 0 &&
+    size_t process = task_process_id();
+    size_t thread = task_thread_id();
+    if (!is_sure_to_recur(crash) &&
+        syscall(SYS_rt_tgsigqueueinfo, process, thread, crash->signal, crash->details) != 0 &&
         !is_fault(crash)) {
-        syscall(SYS_tgkill, getpid(), thread, crash->signal);
+        syscall(SYS_tgkill, process, thread, crash->signal);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "os/lock.h"
 #include "os/signal_mask.h"
+#include "os/task.h"
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -113,17 +114,9 @@ int recovery_try(void (*work)(void *), void *argument) {
     return mark.signal;
 }
 
-// Such a child has its parent's marks, and its parent's thread id in glibc's records. A thread's
-// clock id is the complement of that id, above three bits for the kind of clock.
-static bool is_vfork_child(void) {
-    clockid_t clock = 0;
-    return pthread_getcpuclockid(pthread_self(), &clock) == 0 &&
-           ~(clock >> 3) != syscall(SYS_gettid);
-}
-
 bool recovery_is_possible(void) {
     const struct mark *mark = recovery_innermost;
-    return mark != NULL && mark->seal == seal_of(mark) && !lock_is_any_held() && !is_vfork_child();
+    return mark != NULL && mark->seal == seal_of(mark) && !lock_is_any_held() && !task_is_borrowing();
 }
 
 void recovery_escape(int signal) {

@@ -16,5 +16,5 @@ int recovery_try(void (*work)(void *), void *argument);
 bool recovery_is_possible(void);
 
 // Makes the innermost moat_try return `signal`. Returns only if there is none, if it has been
-// overwritten, or if this thread holds one of Moat's locks.
+// overwritten, if this thread holds one of Moat's locks, or in a child of vfork.
 void recovery_escape(int signal);

@@ -31,14 +31,14 @@ static void check_both_ways(void (*check)(void)) {
     }
 }
 
-#define BOTH_WAYS(name) \
+// Takes over the usual macro, which is what CMake looks for.
+#undef SCENARIO
+#define SCENARIO(name) \
     static void check_##name(void); \
     ENTRY_POINT(name) { \
         check_both_ways(check_##name); \
     } \
     static void check_##name(void)
-#undef SCENARIO
-#define SCENARIO BOTH_WAYS
 
 static void open_page(int number, siginfo_t *details, void *context) {
     (void)context;

@@ -29,13 +29,9 @@ void run_illegal_instruction(void *unused) {
 #endif
 }
 
-void raise_arithmetic_fault(void *unused) {
+void divide_by_zero(void *unused) {
     (void)unused;
-#if defined(__x86_64__)
     opaque_size(opaque_size(7) / opaque_size(0));
-#else
-    skip_because("AArch64 does not fault on division by zero");
-#endif
 }
 
 void overflow_stack(void *unused) {
@@ -90,6 +86,13 @@ void require_said(const char *file, int line, const struct outcome *outcome, con
         fputs(outcome->errors, stderr);
         fail_at(file, line, words);
     }
+}
+
+void require_crash(const char *file, int line, const struct outcome *outcome, int number, const char *const *phrases) {
+    for (; *phrases != NULL; phrases++) {
+        require_said(file, line, outcome, *phrases, true);
+    }
+    require_equal(file, line, "the status", outcome->status, 128 + number);
 }
 
 void set_handler(int number, void (*handler)(int, siginfo_t *, void *), int flags) {

@@ -10,7 +10,7 @@ void read_byte(void *address);
 void write_byte(void *address);
 void call_address(void *address);
 void run_illegal_instruction(void *unused);
-void raise_arithmetic_fault(void *unused);
+void divide_by_zero(void *unused); // no fault on AArch64
 void overflow_stack(void *unused);
 
 // An anonymous page, with another of the same kind after it.
@@ -31,6 +31,11 @@ const struct outcome *outcome_of(void (*work)(void *), void *argument);
 #define REQUIRE_NOT_SAID(outcome, words) require_said(__FILE__, __LINE__, outcome, words, false)
 void require_said(const char *file, int line, const struct outcome *outcome, const char *words,
                   bool wanted);
+
+// In a child, the work dies of that signal, and the report has each of the phrases.
+#define REQUIRE_CRASH(work, argument, number, ...) \
+    require_crash(__FILE__, __LINE__, outcome_of(work, (void *)(argument)), number, (const char *[]){__VA_ARGS__, NULL})
+void require_crash(const char *file, int line, const struct outcome *outcome, int number, const char *const *phrases);
 
 void set_handler(int number, void (*handler)(int, siginfo_t *, void *), int flags);
 bool is_blocked(int number);

@@ -10,18 +10,6 @@
 
 #include "crashes.h"
 
-#define REQUIRE_CRASH(work, argument, number, ...) \
-    require_crash(__LINE__, work, (void *)(argument), number, (const char *[]){__VA_ARGS__, NULL})
-
-static void require_crash(int line, void (*work)(void *), void *argument, int number,
-                          const char *const *phrases) {
-    const struct outcome *outcome = outcome_of(work, argument);
-    for (; *phrases != NULL; phrases++) {
-        require_said(__FILE__, line, outcome, *phrases, true);
-    }
-    require_equal(__FILE__, line, "status", outcome->status, 128 + number);
-}
-
 MOAT_SCENARIO(a_null_pointer) {
     REQUIRE_CRASH(read_byte, 24, SIGSEGV, "moat: null-pointer aborted", "read of 0x18");
     REQUIRE_CRASH(write_byte, NULL, SIGSEGV, "write to 0x0, through a null pointer");
@@ -62,7 +50,10 @@ MOAT_SCENARIO(without_proc_the_report_says_less) {
 
 MOAT_SCENARIO(bad_instructions) {
     REQUIRE_CRASH(run_illegal_instruction, NULL, SIGILL, "SIGILL: illegal instruction");
-    REQUIRE_CRASH(raise_arithmetic_fault, NULL, SIGFPE, "integer division by zero");
+#if defined(__x86_64__)
+    REQUIRE_CRASH(run_illegal_instruction, NULL, SIGILL, "rip ", ": 0f 0b");
+    REQUIRE_CRASH(divide_by_zero, NULL, SIGFPE, "integer division by zero");
+#endif
 }
 
 static void overflow_by_a_large_frame(void *unused) {

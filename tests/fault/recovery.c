@@ -29,15 +29,18 @@ static void require_each_signal(void) {
     REQUIRE_EQUAL(moat_try(read_byte, page_past_end_of_file()), SIGBUS);
     REQUIRE_EQUAL(moat_try(run_illegal_instruction, NULL), SIGILL);
     REQUIRE_EQUAL(moat_try(overflow_stack, NULL), SIGSEGV);
-    REQUIRE_EQUAL(moat_try(raise_arithmetic_fault, NULL), SIGFPE);
 }
 
 MOAT_SCENARIO(each_fault_is_reported_and_gives_its_signal) {
     expect_report("moat: null-pointer");
-    for (size_t count = 0; count < 4; count++) {
+    for (size_t count = 0; count < 3; count++) {
         expect_report("moat: fault");
     }
     require_each_signal();
+#if defined(__x86_64__)
+    expect_report("moat: fault");
+    REQUIRE_EQUAL(moat_try(divide_by_zero, NULL), SIGFPE);
+#endif
 }
 
 MOAT_SCENARIO(without_the_fault_handler_it_recovers_in_silence) {
@@ -87,14 +90,19 @@ static void nest_for_ever(void *recoveries) {
     *(size_t *)recoveries += moat_try(nest_for_ever, recoveries) == SIGSEGV;
 }
 
-MOAT_SCENARIO(it_may_itself_overflow_the_stack) {
-    quietly();
-    for (size_t shift = 1; shift < 1024; shift += 16) {
+static void *nest_at_each_alignment(void *unused) {
+    for (size_t shift = 0; shift < 64; shift++) {
         size_t recoveries = 0;
         opaque_pointer(alloca(1));
         nest_for_ever(&recoveries);
         REQUIRE_EQUAL(recoveries, 1);
     }
+    return unused;
+}
+
+MOAT_SCENARIO(it_may_itself_overflow_the_stack) {
+    quietly();
+    run_on_thread(nest_at_each_alignment, NULL);
 }
 
 static void change_state_and_fault(void *unused) {
@@ -162,9 +170,9 @@ MOAT_SCENARIO(a_thread_that_ends_gives_its_alternate_stack_back) {
     REQUIRE_AT_MOST(mapped_bytes(), mapped + MIB);
 }
 
-// Large blocks, so that every call takes a lock.
+// Every level takes a lock, for its large block.
 static void allocate_all_the_way_down(void *seed) { // NOLINT(misc-no-recursion)
-    size_t size = sample_sizes[next_random(seed) % SAMPLE_SIZE_COUNT];
+    size_t size = sample_sizes[next_random(seed) % SAMPLE_SIZE_COUNT] % (256 * KIB);
     free(opaque_pointer(malloc(size)));
     free(opaque_pointer(malloc(200 * KIB)));
     if (opaque_pointer(alloca(400)) != NULL) {
@@ -179,14 +187,18 @@ static void *overflow_at_each_alignment(void *unused) {
         opaque_pointer(alloca(1));
         REQUIRE_EQUAL(moat_try(allocate_all_the_way_down, &random), SIGSEGV);
     }
-    churn(1, 2000);
+    churn(1, 500);
     return unused;
 }
 
 MOAT_SCENARIO(an_overflow_inside_malloc_leaves_no_lock_held) {
     quietly();
-    join_thread(start_thread_with_stack(overflow_at_each_alignment, NULL, 32 * KIB));
-    churn(2, 2000);
+    const char *const settings[] = {"preset=default", "preset=debug", "preset=strict,sample=20"};
+    for (size_t index = 0; index < COUNT_OF(settings); index++) {
+        set_options(settings[index]);
+        join_thread(start_thread_with_stack(overflow_at_each_alignment, NULL, 32 * KIB));
+        churn(2, 500);
+    }
 }
 
 static volatile size_t handler_calls;
