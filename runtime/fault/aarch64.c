@@ -47,7 +47,13 @@ __asm__(".pushsection .text\n"
 // clang-format on
 
 // In the exception syndrome register.
-enum { CLASS_SHIFT = 26, CLASS_MASK = 63, CLASS_DATA_ABORT = 0x24, WRITE_BIT = 64, CACHE_BIT = 256 };
+enum {
+    CLASS_SHIFT = 26,
+    CLASS_MASK = 63,
+    CLASS_DATA_ABORT = 0x24,
+    WRITE_BIT = 64,
+    CACHE_BIT = 256
+};
 
 // One of the records that follow the registers, or NULL.
 static void *record_in(const ucontext_t *context, uint32_t magic) {

@@ -10,15 +10,11 @@ enum { CODE_BYTES = 16, DUMP_REACH = 64, DUMP_ALIGNMENT = 16, EXPLANATION_BYTES 
 
 bool crash_dumps_memory;
 
-// Without /proc, any private heap may be a concealed one.
+// The program may keep its own secrets out of core dumps too.
 static bool may_be_shown(uintptr_t address) {
     struct region region;
-    if (memory_find_region(address, true, &region)) {
-        return !region.is_concealed;
-    }
-    struct subject block = explain_block((void *)address, 1);
-    return explain_place((void *)address) == PLACE_FOREIGN ||
-           (block.start != NULL && block.heap[0] == '\0');
+    return !explain_is_concealed((void *)address) &&
+           !(memory_find_region(address, true, &region) && region.is_concealed);
 }
 
 static bool can_be_dumped(uintptr_t address) {
@@ -63,8 +59,8 @@ void crash_judge(void *argument) {
         .block = explain_block(NULL, 0),
         .fault = &fault,
     };
-    diagnose(&(struct diagnosis){crash, &violation, &fault,
-                                 text_in(explanation, sizeof explanation)});
+    diagnose(
+        &(struct diagnosis){crash, &violation, &fault, text_in(explanation, sizeof explanation)});
     violation.severity = severity_of(crash, violation.access);
     // A jump into data makes that data the code.
     if ((uintptr_t)violation.pointer == instruction && !may_be_shown(instruction)) {

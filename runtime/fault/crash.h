@@ -5,6 +5,9 @@
 
 #include <signal.h>
 
+// Linux maps nothing this low, so such an address is NULL plus a field or an index.
+#define NULL_REACH (64 * KIB)
+
 struct crash {
     int signal;
     const siginfo_t *details;

@@ -6,8 +6,8 @@
 #include "os/modules.h"
 #include "os/pages.h"
 
-// Linux maps nothing this low, so such an address is NULL plus a field or an index.
-static const size_t NULL_REACH = 64 * KIB;
+#include <string.h>
+
 // How far below the stack pointer a push or a probe reaches, and how large a frame is believed.
 static const size_t PROBE_REACH = 64 * KIB;
 static const size_t LARGEST_FRAME = 256 * MIB;
@@ -49,7 +49,8 @@ static void blame_poison(struct diagnosis *diagnosis) {
              ", a poisoned pointer: it was read from a freed block");
 }
 
-static void say_block(struct diagnosis *diagnosis, const struct subject *block, const char *address) {
+static void say_block(struct diagnosis *diagnosis, const struct subject *block,
+                      const char *address) {
     bool has_size = block->size != SIZE_UNKNOWN;
     say(diagnosis, ", ");
     if (address < block->start) {
@@ -88,6 +89,11 @@ static void diagnose_heap(struct diagnosis *diagnosis, const char *address, enum
                  place == PLACE_READ_ONLY_HEAP      ? ", in a heap that is read-only"
                  : place == PLACE_INACCESSIBLE_HEAP ? ", in a heap that is inaccessible"
                                                     : ", in the heap");
+    }
+    if (block->heap[0] != '\0') {
+        say(diagnosis, " (heap \"");
+        text_add_foreign(&diagnosis->text, block->heap, strlen(block->heap), sizeof block->heap);
+        say(diagnosis, "\")");
     }
 }
 

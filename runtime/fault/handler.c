@@ -4,6 +4,7 @@
 #include "fault/handover.h"
 #include "fault/machine.h"
 #include "fault/signal_stack.h"
+#include "heap/address_map.h"
 #include "heap/sample.h"
 #include "os/bytes.h"
 #include "os/lock.h"
@@ -72,8 +73,7 @@ static bool is_sure_to_recur(const struct crash *crash) {
     int code = crash->details->si_code;
     bool is_page_fault = crash->signal == SIGSEGV ? code == SEGV_MAPERR || code == SEGV_ACCERR
                                                   : crash->signal == SIGBUS && code == BUS_ADRERR;
-    return is_page_fault &&
-           !page_is_readable(crash->details->si_addr);
+    return is_page_fault && !page_is_readable(crash->details->si_addr);
 }
 
 // The signal comes again when the handler has returned, so a core dump shows the program's own
@@ -115,11 +115,18 @@ static SLOW_PATH void end(struct crash *crash) {
     die(crash);
 }
 
+// Runtimes fault on NULL and on their own mappings all the time, and pay no system call for it.
+static bool may_be_own(const struct crash *crash) {
+    const void *address = crash->details->si_addr;
+    return crash->signal == SIGSEGV && crash_has_address(crash) &&
+           (uintptr_t)address >= NULL_REACH &&
+           (crash->details->si_code == SEGV_MAPERR || entry_at(unit_of(address)) != TAG_FOREIGN);
+}
+
 // Explains a fault on a page that Moat has protected. Returns whether the program may go on.
 static bool take_own_fault(struct crash *crash) {
     const void *address = crash->details->si_addr;
-    if (crash->signal != SIGSEGV || !crash_has_address(crash) ||
-        !disposition_has_duty(DUTY_EXPLAIN) || lock_is_any_held()) {
+    if (!may_be_own(crash) || !disposition_has_duty(DUTY_EXPLAIN) || lock_is_any_held()) {
         return false;
     }
     enum place place = explain_place(address);
@@ -128,7 +135,8 @@ static bool take_own_fault(struct crash *crash) {
     }
     crash->can_be_absorbed = place == PLACE_SAMPLED && sample_can_absorb(address);
     explain(crash);
-    bool goes_on = crash->action != MOAT_ABORTED && crash->can_be_absorbed && sample_absorb(address);
+    bool goes_on =
+        crash->action != MOAT_ABORTED && crash->can_be_absorbed && sample_absorb(address);
     already_explained = goes_on ? 0 : digest_of(crash);
     return goes_on;
 }

@@ -24,7 +24,8 @@ static unsigned next_byte(struct decoder *decoder) {
     return position < code->count ? code->bytes[position] : 0;
 }
 
-static uintptr_t register_value(const struct decoder *decoder, unsigned number, unsigned extension) {
+static uintptr_t register_value(const struct decoder *decoder, unsigned number,
+                                unsigned extension) {
     static const uint8_t places[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
                                      REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
                                      REG_R12, REG_R13, REG_R14, REG_R15};

@@ -116,7 +116,8 @@ int recovery_try(void (*work)(void *), void *argument) {
 
 bool recovery_is_possible(void) {
     const struct mark *mark = recovery_innermost;
-    return mark != NULL && mark->seal == seal_of(mark) && !lock_is_any_held() && !task_is_borrowing();
+    return mark != NULL && mark->seal == seal_of(mark) && !lock_is_any_held() &&
+           !task_is_borrowing();
 }
 
 void recovery_escape(int signal) {

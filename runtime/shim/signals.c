@@ -1,5 +1,6 @@
 // moat_try, and each way that libc offers to set a handler or an alternate stack. They are written
-// out, because glibc's call its own sigaction directly, and have no other names in a static program.
+// out, because glibc's call its own sigaction directly, and have no other names in a static
+// program.
 #include "moat.h"
 
 #include "fault/disposition.h"

@@ -4,6 +4,7 @@ add_library(fault_crashes STATIC crashes.c)
 target_link_libraries(fault_crashes PUBLIC test_support m)
 
 scenario_tests(explanations.c WAYS reference default LIBRARIES fault_crashes)
+scenario_tests(guards.c WAYS default LIBRARIES fault_crashes)
 scenario_tests(chaining.c WAYS reference default static LIBRARIES fault_crashes)
 scenario_tests(dispositions.c WAYS reference default static LIBRARIES fault_crashes)
 scenario_tests(recovery.c WAYS default static LIBRARIES fault_crashes)
@@ -11,8 +12,9 @@ scenario_tests(exceptions.cpp WAYS reference default static LIBRARIES fault_cras
 target_compile_options(fault_exceptions_objects PRIVATE -fnon-call-exceptions)
 
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
-add_executable(fault_parsers parsers.c
-    ${runtime}/fault/memory.c ${runtime}/fault/operands.c ${runtime}/os/pages.c ${runtime}/os/random.c)
+file(GLOB os_sources CONFIGURE_DEPENDS ${runtime}/os/*.c)
+add_executable(fault_parsers parsers.c ${runtime}/fault/memory.c ${runtime}/fault/operands.c
+    ${os_sources})
 target_include_directories(fault_parsers PRIVATE ${runtime} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(fault_parsers PRIVATE PkgConfig::cmocka)
 add_test(NAME fault.parsers COMMAND fault_parsers)

@@ -1,10 +1,13 @@
-// The program's handlers run as the kernel would run them. Each check is made twice on Moat, because
-// the first moat_try changes how a signal reaches them.
+// The program's handlers run as the kernel would run them. Each check is made twice on Moat,
+// because the first moat_try changes how a signal reaches them.
 #include <errno.h>
 #include <execinfo.h>
+#include <linux/seccomp.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -33,11 +36,11 @@ static void check_both_ways(void (*check)(void)) {
 
 // Takes over the usual macro, which is what CMake looks for.
 #undef SCENARIO
-#define SCENARIO(name) \
-    static void check_##name(void); \
-    ENTRY_POINT(name) { \
+#define SCENARIO(name)                 \
+    static void check_##name(void);    \
+    ENTRY_POINT(name) {                \
         check_both_ways(check_##name); \
-    } \
+    }                                  \
     static void check_##name(void)
 
 static void open_page(int number, siginfo_t *details, void *context) {
@@ -65,8 +68,8 @@ static void require_it_ran_just_below(void) {
 }
 
 static void set_program_stack(void) {
-    REQUIRE(sigaltstack(&(stack_t){.ss_sp = program_stack, .ss_size = sizeof program_stack}, NULL) ==
-            0);
+    REQUIRE(sigaltstack(&(stack_t){.ss_sp = program_stack, .ss_size = sizeof program_stack},
+                        NULL) == 0);
 }
 
 SCENARIO(a_handler_gets_the_details_and_repairs_the_fault) {
@@ -179,6 +182,28 @@ SCENARIO(a_handler_that_was_set_behind_moats_back_can_chain) {
     REQUIRE(sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_sigaction == pass_on);
     fault_once();
     REQUIRE(seen.address == page + 5 && seen.code == 0);
+}
+
+static void end_quietly(int number, siginfo_t *details, void *context) {
+    (void)number, (void)details, (void)context;
+    syscall(SYS_exit, 0);
+}
+
+static void fault_in_strict_confinement(void *address) {
+    set_handler(SIGSEGV, end_quietly, SA_ONSTACK);
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) != 0) {
+        _exit(EPERM);
+    }
+    write_byte(address);
+}
+
+SCENARIO(a_fault_reaches_the_handler_without_a_system_call) {
+    int status = outcome_of(fault_in_strict_confinement, NULL)->status;
+    if (status == EPERM) {
+        skip_because("this process has a seccomp filter already");
+    }
+    REQUIRE_EQUAL(status, 0);
+    REQUIRE_EQUAL(outcome_of(fault_in_strict_confinement, page)->status, 0);
 }
 
 SCENARIO(a_sent_signal_reaches_the_handler) {

@@ -88,7 +88,8 @@ void require_said(const char *file, int line, const struct outcome *outcome, con
     }
 }
 
-void require_crash(const char *file, int line, const struct outcome *outcome, int number, const char *const *phrases) {
+void require_crash(const char *file, int line, const struct outcome *outcome, int number,
+                   const char *const *phrases) {
     for (; *phrases != NULL; phrases++) {
         require_said(file, line, outcome, *phrases, true);
     }

@@ -33,9 +33,11 @@ void require_said(const char *file, int line, const struct outcome *outcome, con
                   bool wanted);
 
 // In a child, the work dies of that signal, and the report has each of the phrases.
-#define REQUIRE_CRASH(work, argument, number, ...) \
-    require_crash(__FILE__, __LINE__, outcome_of(work, (void *)(argument)), number, (const char *[]){__VA_ARGS__, NULL})
-void require_crash(const char *file, int line, const struct outcome *outcome, int number, const char *const *phrases);
+#define REQUIRE_CRASH(work, argument, number, ...)                                  \
+    require_crash(__FILE__, __LINE__, outcome_of(work, (void *)(argument)), number, \
+                  (const char *[]){__VA_ARGS__, NULL})
+void require_crash(const char *file, int line, const struct outcome *outcome, int number,
+                   const char *const *phrases);
 
 void set_handler(int number, void (*handler)(int, siginfo_t *, void *), int flags);
 bool is_blocked(int number);

@@ -57,7 +57,8 @@ static void write_on_and_on(void *start) {
 }
 
 MOAT_SCENARIO(an_overflow_that_runs_on_is_fatal) {
-    REQUIRE_CRASH(write_on_and_on, sampled_block(), SIGSEGV, "overflow blocked", "overflow aborted");
+    REQUIRE_CRASH(write_on_and_on, sampled_block(), SIGSEGV, "overflow blocked",
+                  "overflow aborted");
 }
 
 static unsigned char *private_block(moat_heap **heap) {

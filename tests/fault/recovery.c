@@ -153,7 +153,8 @@ MOAT_SCENARIO(many_threads_recover_at_once) {
     quietly();
     pthread_t threads[16];
     for (size_t index = 0; index < COUNT_OF(threads); index++) {
-        threads[index] = start_thread_with_stack(recover_repeatedly, (void *)50, 16 * KIB << index % 4);
+        threads[index] =
+            start_thread_with_stack(recover_repeatedly, (void *)50, 16 * KIB << index % 4);
     }
     for (size_t index = 0; index < COUNT_OF(threads); index++) {
         join_thread(threads[index]);
