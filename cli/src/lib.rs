@@ -4,6 +4,8 @@
 //! - `options`: the library's option table, and the text of `MOAT_OPTIONS`
 //! - `program`: whether Moat can be preloaded into an executable
 //! - `launch`: finding the library and the program, and becoming that program
+//! - `symbols`: debug files by build id, and the source lines in them
+//! - `report`: reading, grouping and showing saved reports
 //! - `commands`: one module for each subcommand
 
 mod commands;
@@ -11,6 +13,8 @@ mod launch;
 mod message;
 mod options;
 mod program;
+mod report;
+mod symbols;
 
 use clap::Parser;
 

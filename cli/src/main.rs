@@ -15,3 +15,8 @@ extern "C" fn main() -> c_int {
     // Unlike a return from here, this flushes Rust's buffer for stdout.
     process::exit(status.into())
 }
+
+// With the unwinder linked in, the loader need not map libgcc_s before each `moat run`. That wins
+// back the time that the relocations of the disassemblers and the DWARF reader cost.
+#[link(name = "gcc_eh", kind = "static", modifiers = "+whole-archive")]
+extern "C" {}

@@ -6,6 +6,7 @@ use std::{mem, ptr};
 /// The last three follow `env`, `nice` and the shells.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Status {
+    Failed = 1,
     Usage = 2,
     BadInstallation = 125,
     CannotExecute = 126,
@@ -34,11 +35,16 @@ pub fn say(message: &str) {
     });
 }
 
-/// File names may hold newlines and terminal escapes.
-fn escape_controls(text: &str) -> String {
+/// Whether a terminal might act on the character, or reorder the text around it.
+pub fn is_control(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// File names and reports may hold newlines and terminal escapes.
+pub fn escape_controls(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() {
+        if is_control(character) {
             escaped.extend(character.escape_default());
         } else {
             escaped.push(character);

@@ -1,5 +1,6 @@
 //! The subcommands.
 
+mod report;
 mod run;
 
 use crate::message::Failure;
@@ -7,6 +8,7 @@ use crate::message::Failure;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Run(run::Run),
+    Report(report::Report),
 }
 
 impl Command {
@@ -14,6 +16,7 @@ impl Command {
     pub fn execute(self) -> Result<u8, Failure> {
         match self {
             Self::Run(run) => match run.execute()? {},
+            Self::Report(report) => report.execute(),
         }
     }
 }

@@ -1,0 +1,7 @@
+//! Functions, files and lines for offsets in a module that is known by its build id.
+
+mod dwarf;
+mod file;
+mod finder;
+
+pub use finder::{Finder, Places};
