@@ -10,10 +10,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import report, scaling, workloads
-from .allocators import GLIBC, LOCATORS, MOAT, PEERS, AbsentError, Allocator, existing
+from . import costs, mistakes, report, scaling, workloads
+from .allocators import (
+    GLIBC,
+    LOCATORS,
+    MOAT,
+    MOAT_OPTIONS,
+    PEERS,
+    SAMPLED,
+    STRICT,
+    YARDSTICKS,
+    AbsentError,
+    Allocator,
+    existing,
+)
 from .build import GENERATED, BenchError, note
-from .options import SCALING, parse
+from .options import MISTAKES, SAMPLING, SCALING, SHORT_CALLS, parse
 from .race import Race
 from .results import Results
 
@@ -33,7 +45,7 @@ def find_allocators(options: argparse.Namespace) -> tuple[list[Allocator], dict[
     for name in options.allocators:
         try:
             if name != GLIBC:
-                found.append(Allocator(name, LOCATORS[name]()))
+                found.append(Allocator(name, LOCATORS[name](), MOAT_OPTIONS.get(name)))
         except AbsentError as error:
             note(f"{name} is absent: {error}")
             absent[name] = str(error)
@@ -63,7 +75,14 @@ def count_instructions(allocator: Allocator, results: Results) -> None:
         results.uncounted[allocator.name] = " ".join(str(error).split())
 
 
-def measure(
+def with_strict(allocators: list[Allocator]) -> Iterator[Allocator]:
+    for allocator in allocators:
+        yield allocator
+        if allocator.name == MOAT:
+            yield Allocator(STRICT, allocator.library, MOAT_OPTIONS[STRICT])
+
+
+def race_programs(
     options: argparse.Namespace, allocators: list[Allocator], results: Results
 ) -> Iterator[None]:
     """Adds to the results, and yields whenever they are whole enough to be saved."""
@@ -80,9 +99,32 @@ def measure(
         race = Race(workloads.STARTUP, allocators)
         results.runs += [run for number in range(options.spawns) for run in race.run_round(number)]
         yield
+
+
+def examine(
+    options: argparse.Namespace, allocators: list[Allocator], results: Results
+) -> Iterator[None]:
+    """The same, for all that is not a race of whole programs."""
+    rivals = [each for each in allocators if each.name not in YARDSTICKS]
+    sampling_pair = [each for each in allocators if each.name in (MOAT, SAMPLED)]
+    if SHORT_CALLS in options.workloads:
+        note("timing short libc calls")
+        timed = [each for each in rivals if each.name == GLIBC or each.name not in PEERS]
+        results.short_calls = costs.self_timed("short_copy", timed, options.rounds)
+        yield
     if SCALING in options.workloads:
-        for allocator in allocators:
+        for allocator in rivals:
             count_instructions(allocator, results)
+            yield
+    if SAMPLING in options.workloads and len(sampling_pair) == 2:
+        note("timing and counting sample=auto")
+        results.sampling = costs.self_timed("slow_allocation", sampling_pair, options.rounds)
+        results.sampling += costs.count_instructions(sampling_pair, options.rounds)
+        yield
+    if MISTAKES in options.workloads:
+        for allocator in with_strict(rivals):
+            note(f"making mistakes on {allocator.name}")
+            results.trials += mistakes.measure(allocator)
             yield
 
 
@@ -94,8 +136,9 @@ def benchmark(options: argparse.Namespace) -> Results:
     destination = options.json.resolve()
     GENERATED.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=GENERATED, prefix="run-") as scratch, contextlib.chdir(scratch):
-        for _ in measure(options, allocators, results):
-            results.save(destination)
+        for stage in (race_programs, examine):
+            for _ in stage(options, allocators, results):
+                results.save(destination)
     note(f"the raw runs are in {os.path.relpath(destination)}")
     return results
 

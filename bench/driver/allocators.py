@@ -8,11 +8,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .build import BUILD, GENERATED, native, note
+from .build import BUILD, GENERATED, compile_c, is_stale, native, note
 
 GLIBC = "glibc"
 SCUDO = "scudo"
 MOAT = "moat"
+STRICT = "moat-strict"
+# These two differ from Moat in one feature each, and are raced to find what that costs.
+UNGUARDED = "moat-unguarded"
+SAMPLED = "moat-sampled"
+YARDSTICKS = (UNGUARDED, SAMPLED)
+MOAT_OPTIONS = {STRICT: "preset=strict", SAMPLED: "sample=auto"}
 
 SYSTEM_LIBRARIES = Path(f"/usr/lib/{platform.machine()}-linux-gnu")
 SCUDO_LIBRARY = Path(
@@ -41,6 +47,9 @@ class Allocator:
             settings["MOAT_OPTIONS"] = self.moat_options
         return settings
 
+    def options_with(self, option: str) -> str:
+        return option if self.moat_options is None else f"{self.moat_options},{option}"
+
 
 def existing(library: Path, remedy: str = "run scripts/setup bench") -> Path:
     if not library.exists():
@@ -66,6 +75,16 @@ def mimalloc_3() -> Path:
     return native("mimalloc_shim", *flags, suffix=f"-{MIMALLOC_3_VERSION}.so")
 
 
+def moat_without_guard() -> Path:
+    """The archive holds the library's own objects, less those of the libc guard."""
+    archive = existing(BUILD / "libmoat.a", "run make")
+    library = GENERATED / "bin" / "libmoat-unguarded.so"
+    if is_stale(library, archive, Path(__file__)):
+        flags = ("-shared", "-Wl,-z,now,-z,relro,-z,defs,-z,nodelete,-z,initfirst")
+        compile_c(library, *flags, "-Wl,--whole-archive", str(archive), "-Wl,--no-whole-archive")
+    return library
+
+
 LOCATORS: dict[str, Callable[[], Path]] = {
     GLIBC: lambda: existing(SYSTEM_LIBRARIES / "libc.so.6", "the benchmark needs Debian's layout"),
     "mimalloc2": lambda: existing(SYSTEM_LIBRARIES / "libmimalloc.so.2"),
@@ -74,7 +93,9 @@ LOCATORS: dict[str, Callable[[], Path]] = {
     "tcmalloc": lambda: existing(SYSTEM_LIBRARIES / "libtcmalloc_minimal.so.4"),
     SCUDO: lambda: existing(SCUDO_LIBRARY),
     MOAT: lambda: existing(MOAT_LIBRARY, "run make"),
+    UNGUARDED: moat_without_guard,
+    SAMPLED: lambda: existing(MOAT_LIBRARY, "run make"),
 }
 
 # Moat is compared with these. glibc is among them because it wins some workloads.
-PEERS = [name for name in LOCATORS if name != MOAT]
+PEERS = [name for name in LOCATORS if name not in (MOAT, *YARDSTICKS)]

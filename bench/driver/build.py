@@ -29,15 +29,18 @@ def is_stale(target: Path, *sources: Path) -> bool:
     )
 
 
+def compile_c(target: Path, *arguments: str) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    compiler = shlex.split(os.environ.get("CC", "cc"))
+    if subprocess.run([*compiler, *arguments, "-o", target], check=False).returncode != 0:
+        raise BenchError(f"cannot build {target}; run scripts/setup bench")
+
+
 @cache
 def native(name: str, *flags: str, suffix: str = "") -> Path:
     """Builds native/NAME.c if it has changed, and returns the result's path."""
     source = BENCH / "native" / f"{name}.c"
     target = GENERATED / "bin" / f"{name}{suffix}"
-    if is_stale(target, source, source.with_name("stress.h"), Path(__file__)):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        compiler = shlex.split(os.environ.get("CC", "cc"))
-        command = [*compiler, *C_FLAGS, str(source), "-o", str(target), *flags]
-        if subprocess.run(command, check=False).returncode != 0:
-            raise BenchError(f"cannot build {source}; run scripts/setup bench")
+    if is_stale(target, source, *source.parent.glob("*.h"), Path(__file__)):
+        compile_c(target, *C_FLAGS, str(source), *flags)
     return target

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from random import Random
 from statistics import geometric_mean, median, quantiles
+from typing import TypeVar
 
-from .results import Run
+from .results import Reading, Results, Run
 
 RESAMPLES = 2000
 # With fewer rounds, resampling has too little to draw on to say anything.
@@ -27,6 +28,7 @@ class Estimate:
 
 
 Pairs = list[tuple[float, float]]
+Measured = TypeVar("Measured", Run, Reading)
 
 
 def bootstrap(groups: list[Pairs], statistic: Callable[[list[Pairs]], float]) -> Estimate:
@@ -55,10 +57,13 @@ def median_difference(groups: list[Pairs]) -> float:
 class Samples:
     """One quantity, for each workload, allocator and round."""
 
-    def __init__(self, runs: Iterable[Run], quantity: Callable[[Run], float]) -> None:
+    def __init__(self, runs: Iterable[Measured], quantity: Callable[[Measured], float]) -> None:
         self.values: dict[tuple[str, str], list[float]] = defaultdict(list)
         for run in sorted(runs, key=lambda run: run.round):
             self.values[run.workload, run.allocator].append(quantity(run))
+
+    def has(self, workload: str, *allocators: str) -> bool:
+        return all((workload, allocator) in self.values for allocator in allocators)
 
     def median(self, workload: str, allocator: str) -> float:
         return median(self.values[workload, allocator])
@@ -85,7 +90,10 @@ class Samples:
 class Figures:
     """The runs, arranged for the report."""
 
-    def __init__(self, runs: list[Run]) -> None:
+    def __init__(self, results: Results) -> None:
+        runs = results.runs
+        self.short_calls = Samples(results.short_calls, lambda reading: reading.value)
+        self.sampling = Samples(results.sampling, lambda reading: reading.value)
         self.milliseconds = Samples(runs, lambda run: run.seconds * 1000)
         self.peak_kib = Samples(runs, lambda run: run.peak_kib)
         self.rounds = {run.workload: run.round + 1 for run in runs}

@@ -19,6 +19,9 @@ from .workloads import Workload
 # Nothing is inherited, so a stray MOAT_OPTIONS or MALLOC_CONF cannot tune one side.
 ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C.UTF-8"}
 
+# What the last run printed.
+OUTPUT = Path("output")
+
 BINDING = re.compile(
     r"binding file (.+) \[\d+\] to (.+) \[\d+\]: normal symbol `(?:malloc|calloc|realloc|free)'"
 )
@@ -41,13 +44,13 @@ def check_exit(label: str, exit_code: int, errors: str) -> None:
 
 def run(workload: Workload, allocator: Allocator, **extra_settings: str) -> Outcome:
     label = f"{workload.name} on {allocator.name}"
-    result, output, errors = Path("result"), Path("output"), Path("errors")
+    result, errors = Path("result"), Path("errors")
     settings = workload.settings | allocator.settings(workload.links_allocator) | extra_settings
     command = [str(native("launch", "-static")), str(result)]
     command += [*(f"{name}={value}" for name, value in settings.items()), "--", *workload.command]
     replies: bytes | ConnectionError | None = None
     with (
-        output.open("wb") as output_file,
+        OUTPUT.open("wb") as output_file,
         errors.open("wb") as errors_file,
         subprocess.Popen(
             command,
@@ -70,7 +73,7 @@ def run(workload: Workload, allocator: Allocator, **extra_settings: str) -> Outc
     check_exit(label, os.waitstatus_to_exitcode(status), messages)
     if isinstance(replies, ConnectionError):
         raise BenchError(f"{label} failed: {replies}")
-    digest = hashlib.sha256(output.read_bytes() if replies is None else replies).hexdigest()
+    digest = hashlib.sha256(OUTPUT.read_bytes() if replies is None else replies).hexdigest()
     return Outcome(nanoseconds / 1e9, peak_kib, digest)
 
 

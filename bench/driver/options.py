@@ -5,12 +5,15 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from .allocators import LOCATORS
+from .allocators import LOCATORS, STRICT
 from .build import GENERATED
 from .workloads import PROGRAM_NAMES, STARTUP, STRESS_NAMES
 
 SCALING = "scaling"
-WORKLOADS = [*PROGRAM_NAMES, *STRESS_NAMES, STARTUP.name, SCALING]
+SHORT_CALLS = "short_calls"
+SAMPLING = "sampling"
+MISTAKES = "mistakes"
+WORKLOADS = [*PROGRAM_NAMES, *STRESS_NAMES, STARTUP.name, SHORT_CALLS, SCALING, SAMPLING, MISTAKES]
 GROUPS = {"programs": PROGRAM_NAMES, "stress": STRESS_NAMES}
 
 EXAMPLES = """\
@@ -18,6 +21,8 @@ examples:
   bench/run -w python,stress -a mimalloc3,moat -r 5
   bench/run -w programs -a moat --moat fast=preset=fast --add before=old/libmoat.so
   bench/run -w startup,scaling -a moat
+  bench/run -w mistakes
+  bench/run -w programs,short_calls,sampling -a moat,moat-unguarded,moat-sampled
 
 The report goes to standard output. A missed target is a result, not an error: the exit status
 is 1 only when a run fails, draws a report, prints other output than on glibc, or uses the wrong
@@ -98,7 +103,7 @@ def parse() -> argparse.Namespace:
         "--list", action="store_true", help="only prepare the workloads and print their commands"
     )
     options = parser.parse_args()
-    names = [*LOCATORS, *(name for name, _ in options.add + options.moat)]
+    names = [*LOCATORS, STRICT, *(name for name, _ in options.add + options.moat)]
     for name in names:
         if names.count(name) > 1:
             parser.error(f"the allocator name {name!r} is taken")

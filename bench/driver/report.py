@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from . import scaling, targets
-from .allocators import GLIBC, PEERS
+from . import mistakes, scaling, targets
+from .allocators import GLIBC, PEERS, YARDSTICKS
 from .figures import Figures, Samples
 from .results import Results
 from .workloads import PROGRAM_NAMES, STARTUP, STRESS_NAMES
@@ -83,6 +83,31 @@ def scaling_section(results: Results) -> Iterator[str]:
         yield table(["allocator", *map(scaling.describe, scaling.CASES)], list(rows.values()))
 
 
+def short_calls_section(results: Results, figures: Figures) -> Iterator[str]:
+    times = figures.short_calls
+    names = list(dict.fromkeys(each.allocator for each in results.short_calls))[1:]
+    rows = [
+        [
+            call,
+            f"{times.median(call, GLIBC):.2f}",
+            *(times.excess(call, name, GLIBC).text(2) for name in names),
+        ]
+        for call in dict.fromkeys(each.workload for each in results.short_calls)
+    ]
+    if rows:
+        yield "## Short libc calls"
+        yield table(["call", "glibc, ns", *(f"{name}, extra ns" for name in names)], rows)
+
+
+def mistakes_section(results: Results) -> Iterator[str]:
+    if names := list(dict.fromkeys(trial.allocator for trial in results.trials)):
+        yield "## Mistakes"
+        yield mistakes.LEGEND
+        for is_promised, header in ((True, "Moat must stop"), (False, "Moat may miss")):
+            trials = [trial for trial in results.trials if trial.is_promised == is_promised]
+            yield table([header, *names], mistakes.rows(trials, names))
+
+
 def omissions(results: Results, figures: Figures) -> Iterator[str]:
     for name, reason in results.absent.items():
         yield f"**{name} is absent:** {reason}."
@@ -95,7 +120,7 @@ def omissions(results: Results, figures: Figures) -> Iterator[str]:
 
 
 def render(results: Results) -> str:
-    figures = Figures(results.runs)
+    figures = Figures(results)
     rivals = [name for name in results.allocators if name != GLIBC]
     parts = [
         "# Allocator benchmark",
@@ -103,10 +128,12 @@ def render(results: Results) -> str:
         *omissions(results, figures),
         *race_sections(figures, rivals),
         *startup_section(figures, rivals),
+        *short_calls_section(results, figures),
         *scaling_section(results),
+        *mistakes_section(results),
     ]
     for name in rivals:
-        if name not in PEERS:
+        if name not in (*PEERS, *YARDSTICKS):
             rows = targets.rows(results, figures, name)
             parts += [f"## Targets: {name}", table(["", "target", "measured", "verdict"], rows)]
     return "\n\n".join(parts)

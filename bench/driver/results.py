@@ -28,6 +28,27 @@ class Scaling:
     tenfold: float
 
 
+@dataclass(frozen=True)
+class Reading:
+    """A figure other than a whole run's time and memory."""
+
+    workload: str
+    allocator: str
+    round: int
+    value: float
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What came of one mistake."""
+
+    mistake: str
+    is_promised: bool
+    size: int
+    allocator: str
+    outcome: str
+
+
 @dataclass
 class Results:
     machine: str
@@ -38,6 +59,9 @@ class Results:
     scaling: list[Scaling] = field(default_factory=list)
     # Why a peer has no instruction counts.
     uncounted: dict[str, str] = field(default_factory=dict)
+    short_calls: list[Reading] = field(default_factory=list)
+    sampling: list[Reading] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
 
     def save(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -56,6 +80,9 @@ class Results:
                 [Run(**run) for run in saved["runs"]],
                 [Scaling(**scaling) for scaling in saved["scaling"]],
                 saved["uncounted"],
+                [Reading(**reading) for reading in saved.get("short_calls", [])],
+                [Reading(**reading) for reading in saved.get("sampling", [])],
+                [Trial(**trial) for trial in saved.get("trials", [])],
             )
         except (ValueError, KeyError, TypeError) as error:
             raise BenchError(f"{path} is not a file of results: {error!r}") from error

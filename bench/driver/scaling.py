@@ -16,7 +16,7 @@ TIMEOUT_SECONDS = 600
 
 
 class ValgrindError(BenchError):
-    """The loop did not run to its end under valgrind."""
+    """The program did not run to its end under valgrind."""
 
 
 class Load(NamedTuple):
@@ -57,18 +57,15 @@ def instructions_outside(program: Path, profile: Path) -> int:
     return total
 
 
-def instructions_per_call(program: Path, allocator: Allocator, load: Load) -> float:
-    label = f"scaling {' '.join(map(str, load))} on {allocator.name}"
-    profile = Path("-".join(map(str, ("callgrind", allocator.name, *load))))
-    command = [
-        *("valgrind", "--quiet", "--tool=callgrind", "--collect-atstart=no"),
-        *("--compress-strings=no", "--compress-pos=no", f"--callgrind-out-file={profile}"),
-        *map(str, (program, *load)),
-    ]
+def run_under_valgrind(
+    label: str, arguments: list[str], settings: dict[str, str]
+) -> subprocess.CompletedProcess[str]:
+    if shutil.which("valgrind", path=ENVIRONMENT["PATH"]) is None:
+        raise BenchError("valgrind is missing; run scripts/setup bench")
     try:
         outcome = subprocess.run(
-            command,
-            env=ENVIRONMENT | allocator.settings(),
+            ["valgrind", "--quiet", *arguments],
+            env=ENVIRONMENT | settings,
             capture_output=True,
             text=True,
             errors="replace",
@@ -80,14 +77,24 @@ def instructions_per_call(program: Path, allocator: Allocator, load: Load) -> fl
         raise ValgrindError(f"{label} did not end within {TIMEOUT_SECONDS} s") from error
     except BenchError as error:
         raise ValgrindError(str(error)) from error
+    return outcome
+
+
+def instructions_per_call(program: Path, allocator: Allocator, load: Load) -> float:
+    label = f"scaling {' '.join(map(str, load))} on {allocator.name}"
+    profile = Path("-".join(map(str, ("callgrind", allocator.name, *load))))
+    arguments = [
+        *("--tool=callgrind", "--collect-atstart=no"),
+        *("--compress-strings=no", "--compress-pos=no", f"--callgrind-out-file={profile}"),
+        *map(str, (program, *load)),
+    ]
+    outcome = run_under_valgrind(label, arguments, allocator.settings())
     if f"\nob={allocator.library.resolve()}\n" not in profile.read_text(errors="replace"):
         raise BenchError(f"{label}: no code of {allocator.library} ran")
     return instructions_outside(program, profile) / int(outcome.stdout)
 
 
 def measure(allocator: Allocator) -> list[Scaling]:
-    if shutil.which("valgrind", path=ENVIRONMENT["PATH"]) is None:
-        raise BenchError("valgrind is missing; run scripts/setup bench")
     program = native("scaling")
     # Counts, unlike times, can be taken side by side.
     with ThreadPoolExecutor(os.cpu_count()) as pool:

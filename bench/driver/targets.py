@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from . import scaling
-from .allocators import GLIBC, PEERS, SCUDO
-from .figures import Estimate, Figures
+from . import costs, mistakes, scaling
+from .allocators import GLIBC, MOAT, PEERS, SAMPLED, SCUDO, STRICT, UNGUARDED
+from .figures import Estimate, Figures, Samples
 from .results import Results
 from .workloads import PROGRAM_NAMES, STARTUP, STRESS_NAMES
 
@@ -13,6 +13,9 @@ MEMORY_AGAINST_GLIBC = 1.25
 STARTUP_MILLISECONDS = 0.3
 STARTUP_KIB = 400
 INSTRUCTIONS_AT_TENFOLD = 1.2
+GUARD_AGAINST_NONE = 1.03
+SAMPLING_PERCENT = 0.5
+SHORT_COPY_NANOSECONDS = 1.5
 
 # What is measured, the target, the figure, the verdict.
 Row = list[str]
@@ -90,6 +93,46 @@ def scaling_rows(results: Results, name: str) -> Iterator[Row]:
         yield judge(what, growth.get(case), INSTRUCTIONS_AT_TENFOLD)
 
 
+def programs_ratio(samples: Samples, name: str, rival: str) -> Estimate | None:
+    measured = [each for each in PROGRAM_NAMES if samples.has(each, name, rival)]
+    return samples.mean_ratio(name, dict.fromkeys(measured, rival)) if measured else None
+
+
+def excess(samples: Samples, workload: str, name: str, rival: str) -> Estimate | None:
+    return samples.excess(workload, name, rival) if samples.has(workload, name, rival) else None
+
+
+def feature_rows(figures: Figures) -> Iterator[Row]:
+    guard = programs_ratio(figures.milliseconds, MOAT, UNGUARDED)
+    yield judge("real programs, time against Moat with no guard", guard, GUARD_AGAINST_NONE)
+    for quantity, samples in (
+        (f"instructions of {', '.join(costs.COUNTED_PROGRAMS)}", figures.sampling),
+        ("time of the real programs", figures.milliseconds),
+    ):
+        estimate = programs_ratio(samples, SAMPLED, MOAT)
+        what = f"`sample=auto` against `off`, {quantity}"
+        yield judge(what, estimate, 1 + SAMPLING_PERCENT / 100, below=True, decimals=4)
+    share = excess(figures.sampling, costs.SLOW_ALLOCATION, SAMPLED, MOAT)
+    what = "`sample=auto`, percent of a slowly allocating program's time"
+    yield judge(what, share, SAMPLING_PERCENT, below=True)
+
+
+def short_copy_row(figures: Figures, name: str) -> Row:
+    estimate = excess(figures.short_calls, costs.SHORT_COPY, name, GLIBC)
+    return judge("a short `memcpy`, extra ns", estimate, SHORT_COPY_NANOSECONDS, decimals=2)
+
+
+def mistakes_row(results: Results, name: str) -> Row:
+    what = "overflows in guarded calls, bad frees and stale uses through libc, stopped"
+    what += " by `strict`" if name == STRICT else ""
+    trials = [each for each in results.trials if each.allocator == name and each.is_promised]
+    if not trials:
+        return [what, "all", "", "not measured"]
+    missed = [each.mistake for each in trials if not mistakes.is_stopped(each)]
+    verdict = f"**missed** ({'; '.join(dict.fromkeys(missed))})" if missed else "met"
+    return [what, "all", f"{len(trials) - len(missed)} of {len(trials)}", verdict]
+
+
 def rows(results: Results, figures: Figures, name: str) -> list[Row]:
     return [
         *time_rows(results, figures, name),
@@ -97,4 +140,7 @@ def rows(results: Results, figures: Figures, name: str) -> list[Row]:
         *memory_rows(figures, name),
         *startup_rows(figures, name),
         *scaling_rows(results, name),
+        short_copy_row(figures, name),
+        mistakes_row(results, name),
+        *([mistakes_row(results, STRICT), *feature_rows(figures)] if name == MOAT else []),
     ]

@@ -1,0 +1,37 @@
+// Prints the percentage of its time that a mostly computing program spends on its blocks: in
+// malloc, in the first store and in free. Timing only that part resolves a hundredth of a percent,
+// and takes in the kernel's work. It allocates often enough for sample=auto to keep its full pace.
+#define _POSIX_C_SOURCE 200809L
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { STEPS = 25000, PAUSE_NANOSECONDS = 20000, LIVE = 64, SIZES = 16, SIZE_STEP = 40 };
+
+static long long now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+int main(void) {
+    static char *blocks[LIVE];
+    long long spent = 0;
+    for (size_t step = 0; step < STEPS; step++) {
+        char **block = &blocks[step % LIVE];
+        long long start = now();
+        free(*block);
+        *block = malloc((step % SIZES + 1) * SIZE_STEP);
+        if (*block == NULL) {
+            abort();
+        }
+        **block = 1;
+        long long end = now();
+        spent += end - start;
+        while (now() < end + PAUSE_NANOSECONDS) {
+        }
+    }
+    printf("slow allocation %.4f\n", 100.0 * (double)spent / ((double)STEPS * PAUSE_NANOSECONDS));
+    return 0;
+}
