@@ -57,11 +57,10 @@ FAST_PATH bool skip_if(struct cursor *cursor, unsigned character) {
 
 // Moves past the next '%'. False at the format's end.
 FAST_PATH bool skip_to_conversion(struct cursor *cursor) {
-    while (current(cursor) != '%') {
-        if (current(cursor) == '\0') {
+    for (unsigned next; (next = current(cursor)) != '%'; cursor->index++) {
+        if (next == '\0') {
             return false;
         }
-        cursor->index++;
     }
     cursor->index++;
     return true;

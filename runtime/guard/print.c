@@ -31,9 +31,19 @@ bool precision_stops_within(const void *string, enum width width, size_t room,
     return printed >= precision;
 }
 
+FAST_PATH bool is_positional(struct print_conversion conversion) {
+    // One more than NO_ARGUMENT is 0, and one more than NEXT_ARGUMENT is 1.
+    return conversion.position != NEXT_ARGUMENT ||
+           ((conversion.width_position + 1) | (conversion.precision_position + 1)) > 1;
+}
+
 // NOLINTBEGIN(clang-analyzer-valist.Uninitialized, bugprone-branch-clone): they differ in type
-FAST_PATH bool next_is_sound(struct printing *printing, struct print_conversion conversion,
-                             va_list *arguments) {
+SLOW_PATH static bool next_is_sound(struct printing *printing, struct cursor *cursor,
+                                    va_list *arguments) {
+    struct print_conversion conversion = read_print_conversion(cursor);
+    if (is_positional(conversion)) {
+        return false;
+    }
     if (conversion.width_position != NO_ARGUMENT) {
         (void)va_arg(*arguments, int);
     }
@@ -61,34 +71,27 @@ FAST_PATH bool next_is_sound(struct printing *printing, struct print_conversion 
         return conversion.kind == PRINTS_NO_ARGUMENT;
     }
 }
-// NOLINTEND(clang-analyzer-valist.Uninitialized, bugprone-branch-clone)
-
-FAST_PATH bool is_positional(struct print_conversion conversion) {
-    // One more than NO_ARGUMENT is 0, and one more than NEXT_ARGUMENT is 1.
-    return conversion.position != NEXT_ARGUMENT ||
-           ((conversion.width_position + 1) | (conversion.precision_position + 1)) > 1;
-}
 
 // True if the arguments are taken in order, and all is well with them.
 FAST_PATH bool is_plainly_sound(struct printing *printing, struct cursor cursor, va_list *rest) {
+    bool is_standard = !any_is_registered();
     bool is_sound = true;
     while (is_sound && skip_to_conversion(&cursor)) {
-        struct print_conversion conversion = read_print_conversion(&cursor);
-        is_sound = !is_positional(conversion) && next_is_sound(printing, conversion, rest);
+        enum print_kind kind = is_standard ? read_common_conversion(&cursor) : PRINTS_UNKNOWN;
+        if (kind == PRINTS_WORD) {
+            (void)va_arg(*rest, long);
+        } else if (kind == PRINTS_STRING) {
+            const void *string = va_arg(*rest, const void *);
+            is_sound = string_is_sound(printing, string, NARROW, room_for(string), UNLIMITED);
+        } else {
+            struct cursor copy = cursor; // so that the loop's own stays in registers
+            is_sound = next_is_sound(printing, &copy, rest);
+            cursor.index = copy.index;
+        }
     }
     return is_sound;
 }
-
-static int print_sound_format(struct printing *printing, const void *format, va_list arguments) {
-    va_list rest;
-    va_copy(rest, arguments);
-    bool is_sound = printing->width == NARROW
-                        ? is_plainly_sound(printing, (struct cursor){format, NARROW, 0}, &rest)
-                        : is_plainly_sound(printing, (struct cursor){format, WIDE, 0}, &rest);
-    va_end(rest);
-    return LIKELY(is_sound) ? printing->print(printing, format, arguments)
-                            : print_by_table(printing, format, arguments);
-}
+// NOLINTEND(clang-analyzer-valist.Uninitialized, bugprone-branch-clone)
 
 struct cut_format {
     struct printing *printing;
@@ -100,7 +103,7 @@ struct cut_format {
 static int print_copy_of_format(void *scratch, void *context) {
     struct cut_format *cut = context;
     copy_terminated(scratch, cut->format, cut->printing->width, cut->room);
-    return print_sound_format(cut->printing, scratch, cut->arguments);
+    return print_checked(cut->printing, scratch, cut->arguments);
 }
 
 SLOW_PATH static int print_cut_format(struct printing *printing, const void *format, size_t room,
@@ -118,7 +121,15 @@ int print_checked(struct printing *printing, const void *format, va_list argumen
         return printing->print(printing, format, arguments);
     }
     size_t room = room_for(format);
-    return LIKELY(string_is_sound(printing, format, printing->width, room, UNLIMITED))
-               ? print_sound_format(printing, format, arguments)
-               : print_cut_format(printing, format, room, arguments);
+    if (UNLIKELY(!string_is_sound(printing, format, printing->width, room, UNLIMITED))) {
+        return print_cut_format(printing, format, room, arguments);
+    }
+    va_list rest;
+    va_copy(rest, arguments);
+    bool is_sound = printing->width == NARROW
+                        ? is_plainly_sound(printing, (struct cursor){format, NARROW, 0}, &rest)
+                        : is_plainly_sound(printing, (struct cursor){format, WIDE, 0}, &rest);
+    va_end(rest);
+    return LIKELY(is_sound) ? printing->print(printing, format, arguments)
+                            : print_by_table(printing, format, arguments);
 }

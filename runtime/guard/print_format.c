@@ -14,10 +14,23 @@ static void note(unsigned letter) {
     }
 }
 
+static bool has_modifiers;
+
+// libquadmath and its kin register every floating letter, but claim it only after their modifier.
+static bool still_takes_double(int letter) {
+    int type = PA_INT;
+    char format[] = {'%', (char)letter, '\0'};
+    return PEEK(has_modifiers) && print_kind_of((unsigned)letter, PLAIN) == PRINTS_DOUBLE &&
+           parse_printf_format(format, 1, &type) == 1 && type == PA_DOUBLE;
+}
+
 GUARDED(int, register_printf_specifier, int letter, printf_function *print,
         printf_arginfo_size_function *describe) {
-    note((unsigned)letter);
-    return NEXT(register_printf_specifier)(letter, print, describe);
+    int result = NEXT(register_printf_specifier)(letter, print, describe);
+    if (!still_takes_double(letter)) {
+        note((unsigned)letter);
+    }
+    return result;
 }
 
 GUARDED(int, register_printf_function, int letter, printf_function *print,
@@ -28,5 +41,6 @@ GUARDED(int, register_printf_function, int letter, printf_function *print,
 
 GUARDED(int, register_printf_modifier, const wchar_t *modifier) {
     note((unsigned)modifier[0]);
+    POKE(has_modifiers, true);
     return NEXT(register_printf_modifier)(modifier);
 }

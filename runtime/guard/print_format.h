@@ -34,6 +34,10 @@ FAST_PATH bool is_registered(unsigned letter) {
     return PEEK(registered_letters[letter / 64 % 2]) >> letter % 64 & 1;
 }
 
+FAST_PATH bool any_is_registered(void) {
+    return (PEEK(registered_letters[0]) | PEEK(registered_letters[1])) != 0;
+}
+
 FAST_PATH bool is_print_flag(unsigned character) {
     return character == '-' || character == '0' || character == '+' || character == ' ' ||
            character == '#' || character == '\'' || character == 'I';
@@ -117,16 +121,13 @@ FAST_PATH size_t count_size(enum print_length length) {
 FAST_PATH struct print_conversion read_print_conversion(struct cursor *cursor) {
     struct print_conversion conversion = {
         .width_position = NO_ARGUMENT, .precision_position = NO_ARGUMENT, .precision = UNLIMITED};
-    if (current(cursor) < 'a') { // the commonest conversions have no fields
-        read_print_fields(cursor, &conversion);
-    }
+    read_print_fields(cursor, &conversion);
     unsigned modifier = current(cursor);
     enum print_length length = read_print_length(cursor);
     unsigned letter = current(cursor);
     cursor->index++;
     conversion.kind = print_kind_of(letter, length);
-    if (UNLIKELY(PEEK(registered_letters[0]) | PEEK(registered_letters[1])) &&
-        (is_registered(modifier) || is_registered(letter))) {
+    if (UNLIKELY(any_is_registered()) && (is_registered(modifier) || is_registered(letter))) {
         conversion.kind = PRINTS_UNKNOWN;
     }
     if (conversion.kind == PRINTS_STRING) {
@@ -135,4 +136,25 @@ FAST_PATH struct print_conversion read_print_conversion(struct cursor *cursor) {
         conversion.size = count_size(length);
     }
     return conversion;
+}
+
+// A shorter way through the commonest conversions: "%s", and an integer such as "%08lx".
+// Gives PRINTS_UNKNOWN, and stays in place, for any other. No letter may be registered.
+FAST_PATH enum print_kind read_common_conversion(struct cursor *cursor) {
+    if (skip_if(cursor, 's')) {
+        return PRINTS_STRING;
+    }
+    struct cursor ahead = *cursor;
+    while (at_digit(&ahead)) {
+        ahead.index++;
+    }
+    if (current(&ahead) == 'l' || current(&ahead) == 'z') {
+        ahead.index++;
+    }
+    unsigned letter = current(&ahead);
+    if (letter != 'd' && letter != 'u' && letter != 'x' && letter != 'c' && letter != 'i') {
+        return PRINTS_UNKNOWN;
+    }
+    cursor->index = ahead.index + 1;
+    return PRINTS_WORD;
 }

@@ -152,7 +152,7 @@ static size_t check_argument(struct table *table, struct print_conversion conver
 
 static int print_with_stand_ins(void *scratch, void *context) {
     struct table *table = context;
-    void *originals[MAX_ARGUMENTS];
+    void *originals[MAX_ARGUMENTS] = {0};
     for (size_t index = 0; index < table->count; index++) {
         if (table->arguments[index].bad_kind != PRINTS_UNKNOWN) {
             originals[index] = *word_at(table, index);

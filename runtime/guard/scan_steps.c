@@ -92,12 +92,15 @@ static int scan_and_encode(void *scratch, void *context) {
     size_t stored = 0;
     size_t wanted = terminators_of(steps);
     mbstate_t state = {0};
-    for (size_t index = 0; index < taken && steps->result == PIECE_MATCHED; index++) {
+    for (size_t index = 0; index < taken; index++) {
         char bytes[MB_LEN_MAX];
         size_t count = NEXT(wcrtomb)(bytes, staged[index], &state);
         if (count == (size_t)-1) {
             steps->result = PIECE_MISMATCHED;
-        } else if ((wanted += count) <= steps->room) {
+            break;
+        }
+        wanted += count;
+        if (wanted <= steps->room) {
             ROUTINE(memmove)(target + stored, bytes, count);
             stored += count;
         }

@@ -36,7 +36,7 @@ GUARDED(void, setbuf, FILE *stream, char *buffer) {
         return;
     }
     if (size == BUFSIZ) {
-        NEXT(setbuf)(stream, buffer);
+        NEXT(setbuf)(stream, buffer); // NOLINT(bugprone-unsafe-functions): the program's choice
     } else {
         NEXT(setbuffer)(stream, buffer, size);
     }

@@ -207,7 +207,7 @@ FREAD(fread_unlocked, false)
     return room == UNLIMITED ? (as_asked) : get_whole_line(READING(gets, true, NARROW))
 
 GUARDED(char *, gets, char *buffer) {
-    GETS(UNLIMITED, NEXT(gets)(buffer));
+    GETS(UNLIMITED, NEXT(gets)(buffer)); // NOLINT(bugprone-unsafe-functions): the program's choice
 }
 
 GUARDED(char *, __gets_chk, char *buffer, size_t known) {

@@ -1,4 +1,5 @@
 // Writing to a stream from too little room: what is inside the block goes out.
+#include "guard/quick.h"
 #include "guard/scoped.h"
 #include "guard/stream.h"
 
@@ -16,11 +17,17 @@ SLOW_PATH static size_t put_items(struct call call, const void *buffer, size_t s
     return written;
 }
 
-#define FWRITE(name, locks)                                                              \
-    GUARDED(size_t, name, const void *buffer, size_t size, size_t count, FILE *stream) { \
-        return LIKELY(items_bytes(size, count) <= room_for(buffer))                      \
-                   ? NEXT(name)(buffer, size, count, stream)                             \
-                   : put_items(CALL(#name), buffer, size, count, stream, locks);         \
+#define FWRITE(name, locks)                                                               \
+    SLOW_PATH static size_t checked_##name(const void *buffer, size_t size, size_t count, \
+                                           FILE *stream, struct call call) {              \
+        return items_bytes(size, count) <= room_for(buffer)                               \
+                   ? NEXT(name)(buffer, size, count, stream)                              \
+                   : put_items(call, buffer, size, count, stream, locks);                 \
+    }                                                                                     \
+    GUARDED(size_t, name, const void *buffer, size_t size, size_t count, FILE *stream) {  \
+        return surely_fits(buffer, items_bytes(size, count))                              \
+                   ? NEXT(name)(buffer, size, count, stream)                              \
+                   : checked_##name(buffer, size, count, stream, CALL(#name));            \
     }
 
 FWRITE(fwrite, true)

@@ -29,11 +29,11 @@ static const struct family {
 };
 
 // Both platforms pass integers and pointers alike, in order, whether or not a function is variadic.
-static int call(any_function *function, uintptr_t *words, size_t count, bool takes_list, ...) {
+static int call(any_function *function, uintptr_t *words, size_t count, int takes_list, ...) {
     va_list list;
     va_start(list, takes_list);
     words[count] = takes_list ? (uintptr_t)&list : va_arg(list, uintptr_t);
-    int result = function(words[0], words[1], words[2], words[3], words[4], words[5]);
+    int result = function((void *)words[0], words[1], words[2], words[3], words[4], words[5]);
     va_end(list);
     return result;
 }

@@ -96,6 +96,29 @@ SCENARIO(the_programs_own_conversions_run_once_and_raise_no_alarm) {
     REQUIRE_PRINTS("%y 1", "%y %d", 1, abc);
 }
 
+static int modifier_bit;
+
+static int describe_if_modified(const struct printf_info *info, size_t count, int *types,
+                                int *sizes) {
+    return info->user & modifier_bit ? describe_bytes(info, count, types, sizes) : -1;
+}
+
+static int print_if_modified(FILE *stream, const struct printf_info *info,
+                             const void *const *values) {
+    enum { LEAVE_TO_GLIBC = -2 };
+    return info->user & modifier_bit ? print_bytes(stream, info, values) : LEAVE_TO_GLIBC;
+}
+
+MOAT_SCENARIO(a_letter_that_is_claimed_only_after_a_modifier_is_still_checked) {
+    watch_violations();
+    modifier_bit = register_printf_modifier(L"Q");
+    REQUIRE(register_printf_specifier('f', print_if_modified, describe_if_modified) == 0);
+    REQUIRE_PRINTS("ab c", "%Qf %.1s", UNTERMINATED("ab"), 2, UNTERMINATED("c"));
+    REQUIRE_NO_VIOLATION();
+    REQUIRE_PRINTS("1.5 c", "%.1f %s", 1.5, UNTERMINATED("c"));
+    REQUIRE_OVERFLOW("snprintf", "read");
+}
+
 #define TEN(value) value, value, value, value, value, value, value, value, value, value
 
 SCENARIO(more_arguments_than_the_table_holds_are_printed) {

@@ -40,7 +40,7 @@ const char *contents_of(FILE *stream);
 void use_utf8(void);
 
 // A function by the name of its symbol, which headers may hide or redirect.
-typedef int any_function();
+typedef int any_function(const void *first, ...);
 any_function *function_named(const char *name);
 // The same in glibc itself, past the guard.
 any_function *glibc_function(const char *name);

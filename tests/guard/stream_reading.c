@@ -20,7 +20,7 @@ static char *call_gets_chk(char *buffer, size_t known) {
 static bool read_by_name(const char *name, bool is_fortified, void *buffer, FILE *stream) {
     char symbol[32];
     sprintf(symbol, is_fortified ? "__%s_chk" : "%s", name);
-    uintptr_t (*function)() = (void *)function_named(symbol);
+    uintptr_t (*function)(void *, ...) = (void *)function_named(symbol);
     if (name[1] == 'r') {
         return is_fortified ? function(buffer, SIZE_MAX, 1UL, 100UL, stream)
                             : function(buffer, 1UL, 100UL, stream);
@@ -136,7 +136,8 @@ SCENARIO(getline_is_silent_while_the_line_fits) {
     REQUIRE(getline(&line, &size, stream) == 3 && strcmp(line, "ab\n") == 0);
     REQUIRE(getdelim(&line, &size, ',', stream) == 3 && size == 100);
     size = 4;
-    REQUIRE(getline(&line, &size, stream) == 13 && getline(&line, &size, stream) == -1);
+    REQUIRE(getline(&line, &size, stream) == 13);
+    REQUIRE(getline(&line, &size, stream) == -1);
     REQUIRE(getdelim(opaque_pointer(NULL), &size, ',', stream) == -1 && errno == EINVAL);
 }
 
