@@ -10,6 +10,7 @@
 #include "os/lock.h"
 #include "os/pages.h"
 #include "os/recovery.h"
+#include "os/signal_mask.h"
 #include "os/task.h"
 
 #include <errno.h>
@@ -79,7 +80,7 @@ static bool is_sure_to_recur(const struct crash *crash) {
 // The signal comes again when the handler has returned, so a core dump shows the program's own
 // registers and the kernel's own details. It is queued only if need be, which qemu cannot bear.
 static void die(const struct crash *crash) {
-    task_block_signals();
+    signal_mask_change(SIG_BLOCK, UINT64_MAX);
     disposition_abandon(crash->signal);
     size_t process = task_process_id();
     size_t thread = task_thread_id();

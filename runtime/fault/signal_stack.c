@@ -1,7 +1,7 @@
 #include "fault/signal_stack.h"
 
 #include "os/pages.h"
-#include "os/task.h"
+#include "os/signal_mask.h"
 
 #include <pthread.h>
 #include <ucontext.h>
@@ -73,7 +73,7 @@ int signal_stack_exchange(const stack_t *wanted, stack_t *before) {
 
 void signal_stack_borrow(void (*work)(void *), void *argument) {
     // Away from the alternate stack, another signal's frame would overwrite the one that is there.
-    uint64_t blocked = task_block_signals();
+    uint64_t blocked = signal_mask_change(SIG_BLOCK, UINT64_MAX);
     struct trip {
         ucontext_t there, back;
     };
@@ -89,5 +89,5 @@ void signal_stack_borrow(void (*work)(void *), void *argument) {
         swapcontext(&trip->back, &trip->there);
         unmap_stack(stack);
     }
-    task_restore_signals(blocked);
+    signal_mask_change(SIG_SETMASK, blocked);
 }
