@@ -85,8 +85,8 @@ struct violation {
     struct call call; // of a fault: no function, and the instruction's address
     const void *pointer;
     enum access access;
-    size_t accessed;  // bytes from `pointer` on; 0 if unknown
     bool is_at_least; // the call would have gone on for `accessed` bytes or more
+    size_t accessed;  // bytes from `pointer` on; 0 if unknown
     struct subject block;
     size_t claimed_size;       // WRONG_SIZE; of PAST_COMPILED_SIZE, what the compiler knew
     const char *made_by;       // WRONG_FAMILY

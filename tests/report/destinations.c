@@ -23,7 +23,7 @@ MOAT_SCENARIO(a_data_file_that_lands_on_stderr_gets_nothing) {
     first_bug();
     REQUIRE_EQUAL(moat_set(NULL, "canry=on"), EINVAL);
     int saved = dup(data);
-    REQUIRE(dup2(empty_file(), data) == data && dup2(saved, data) == data);
+    REQUIRE(saved >= 0 && dup2(empty_file(), data) == data && dup2(saved, data) == data);
     second_bug();
     REQUIRE(text_of(data)[0] == '\0');
 
@@ -104,7 +104,8 @@ MOAT_SCENARIO(many_processes_append_whole_lines) {
     set_options("report=file:log,report_format=json");
     pid_t children[CHILDREN];
     for (size_t index = 0; index < CHILDREN; index++) {
-        if ((children[index] = fork()) == 0) {
+        children[index] = fork();
+        if (children[index] == 0) {
             first_bug();
             _exit(0);
         }

@@ -50,7 +50,9 @@ __attribute__((destructor)) static void note_destructor(void) {
 
 static void leave_a_trail(void) {
     REQUIRE(atexit(note_handler) == 0 && at_quick_exit(note_handler) == 0);
-    fputs("flush", fdopen(trail, "a"));
+    static FILE *stream;
+    stream = fdopen(trail, "a");
+    REQUIRE(stream != NULL && fputs("flush", stream) >= 0);
     violate_and_leave();
 }
 
@@ -125,7 +127,8 @@ MOAT_SCENARIO(a_child_of_vfork_redirects_only_its_own_reports) {
 SCENARIO(dup2_and_dup3_behave_as_in_glibc) {
     int file = empty_file();
     errno = EDOM;
-    REQUIRE(dup2(file, file) == file && dup2(file, 100) == 100 && errno == EDOM);
+    REQUIRE(dup2(file, file) == file && dup2(file, 100) == 100);
+    REQUIRE(errno == EDOM); // NOLINT(clang-analyzer-unix.Errno): glibc leaves it alone
     REQUIRE(dup3(file, 101, O_CLOEXEC) == 101 && fcntl(101, F_GETFD) == FD_CLOEXEC);
     REQUIRE(dup2(102, 102) == -1 && errno == EBADF);
     REQUIRE(dup3(file, file, 0) == -1 && errno == EINVAL);

@@ -22,12 +22,13 @@ static int start_log(int type) {
     hide_devices();
     struct sockaddr_un address = {AF_UNIX, "/dev/log"};
     int log = socket(AF_UNIX, type | SOCK_NONBLOCK, 0);
-    REQUIRE(bind(log, (struct sockaddr *)&address, sizeof address) == 0);
+    REQUIRE(log >= 0 && bind(log, (struct sockaddr *)&address, sizeof address) == 0);
     return log;
 }
 
 static size_t require_record(int connection, const char *start, const char *end) {
     static char record[16 * KIB];
+    REQUIRE(connection >= 0);
     ssize_t length = recv(connection, record, sizeof record - 1, 0);
     char expected[200];
     snprintf(expected, sizeof expected, "<11>%s[%d]: %s", program_invocation_short_name, getpid(),
