@@ -30,7 +30,7 @@ MOAT_SCENARIO(a_report_to_a_pipe_without_a_reader_does_not_kill) {
     restart_at("report_to_the_closed_pipe");
 }
 
-enum { OPEN_COMMANDS = 12, ROUNDS = 100, DEADLOCK_SECONDS = 60 };
+enum { OPEN_COMMANDS = 12, ROUNDS = 300, DEADLOCK_SECONDS = 60 };
 static atomic_bool commands_done;
 
 static FILE *start_command(void) {
