@@ -27,3 +27,9 @@ program_test(git git)
 program_test(gcc cc1 cc1plus as ld)
 program_test(sqlite sqlite3)
 program_test(redis redis-server redis-benchmark redis-cli)
+
+# `make test-cpython` runs the whole suite.
+add_test(NAME programs.cpython_suite.default
+    COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/cpython/run.py --quick
+        --library $<TARGET_FILE:moat> --results ${CMAKE_CURRENT_BINARY_DIR}/cpython)
+set_tests_properties(programs.cpython_suite.default PROPERTIES LABELS programs TIMEOUT 900)
