@@ -4,11 +4,11 @@ JOBS ?= $(shell nproc)
 CARGO_FLAGS := --release --locked --manifest-path cli/Cargo.toml --target-dir build/cargo
 MAKEFLAGS += --no-print-directory
 
-.PHONY: default all library command demo test test-aarch64 lint bench clean
+.PHONY: default all library command examples demo test test-cpython test-aarch64 lint bench clean
 
 default: library command
 
-all: default
+all: default examples
 
 library:
 	cmake -S . -B build --log-level=WARNING
@@ -18,9 +18,12 @@ command:
 	cargo build $(CARGO_FLAGS)
 	install build/cargo/release/moat build/moat
 
+examples: library
+	cmake --build build --parallel $(JOBS) --target examples
+
 demo:
 	scripts/setup demo
-	$(MAKE) default
+	$(MAKE) default examples
 	scripts/demo
 
 test:
@@ -30,6 +33,12 @@ test:
 	cmake --build build/test --parallel $(JOBS)
 	cd build/test && ctest --parallel $(JOBS) --output-on-failure --progress $(CTEST_ARGS)
 	cargo test $(CARGO_FLAGS)
+
+test-cpython:
+	scripts/setup test
+	$(MAKE) library
+	/usr/bin/python3 -B tests/programs/cpython/run.py --library build/libmoat.so \
+		--results build/cpython --jobs $(JOBS) $(CPYTHON_ARGS)
 
 test-aarch64:
 	scripts/setup aarch64
