@@ -14,6 +14,7 @@ typedef int scanner(const void *source, const void *format, ...);
 
 struct outcome {
     int result;
+    int error;
     wint_t next; // in the stream
     bool is_at_end;
 };
@@ -55,9 +56,11 @@ static struct outcome scan(scanner *function, const char *name, const char *inpu
     FILE *stream = name[0] == 'f' ? stream_of(input) : NULL;
     const void *text = is_wide ? (const void *)wide_input : input;
     struct outcome outcome = {0};
+    errno = 0;
     outcome.result =
         function(stream != NULL ? stream : text, is_wide ? (const void *)wide_format : format,
                  targets[0], targets[1], targets[2], targets[3], targets[4], targets[5]);
+    outcome.error = errno;
     if (stream != NULL) {
         outcome.is_at_end = feof(stream);
         outcome.next = is_wide ? getwc(stream) : (wint_t)getc(stream);
@@ -95,8 +98,9 @@ static bool compare(const char *name, const char *input, const char *format, siz
         targets[index] = block_of(sizes[index]);
     }
     struct outcome found = scan((void *)function_named(name), name, input, format, targets);
-    bool agrees = found.result == wanted.result && found.next == wanted.next &&
-                  found.is_at_end == wanted.is_at_end && take_violations().count == is_cut;
+    bool agrees = found.result == wanted.result && found.error == wanted.error &&
+                  found.next == wanted.next && found.is_at_end == wanted.is_at_end &&
+                  take_violations().count == is_cut;
     size_t differing = 0;
     for (size_t index = 0; index < TARGETS; index++) {
         // Where glibc encodes a string it stores a second terminator, which nobody may count on.
