@@ -1,10 +1,11 @@
 // Prints the percentage of its time that a mostly computing program spends on its blocks: in
 // malloc, in the first store and in free. Timing only that part resolves a hundredth of a percent,
 // and takes in the kernel's work. It allocates often enough for sample=auto to keep its full pace.
-#define _POSIX_C_SOURCE 200809L
+#define _GNU_SOURCE
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum { STEPS = 25000, PAUSE_NANOSECONDS = 20000, LIVE = 64, SIZES = 16, SIZE_STEP = 40 };
@@ -15,11 +16,18 @@ static long long now(void) {
     return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
+static long preemptions(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nivcsw;
+}
+
 int main(void) {
     static char *blocks[LIVE];
     long long spent = 0;
     for (size_t step = 0; step < STEPS; step++) {
         char **block = &blocks[step % LIVE];
+        long preempted = preemptions();
         long long start = now();
         free(*block);
         *block = malloc((step % SIZES + 1) * SIZE_STEP);
@@ -28,7 +36,7 @@ int main(void) {
         }
         **block = 1;
         long long end = now();
-        spent += end - start;
+        spent += preemptions() == preempted ? end - start : 0; // else it is another's time
         while (now() < end + PAUSE_NANOSECONDS) {
         }
     }
