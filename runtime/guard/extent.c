@@ -50,6 +50,7 @@ void *put_string(void *to, size_t kept, const void *from, size_t length, size_t 
 
 void *duplicate_string(const void *text, size_t limit, enum width width, struct call call) {
     size_t length = measure_string(text, limit, width, call).length;
+    // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): no string is SIZE_MAX long
     void *copy = malloc((length + 1) * width);
     if (UNLIKELY(copy == NULL)) {
         return NULL;

@@ -1,5 +1,5 @@
-// The next definitions that are called most. Each pointer starts at a function that looks the real
-// one up and replaces it, so that a call tests nothing.
+// The next definitions that are called most. Each is kept as its distance from a function that
+// looks it up, so that a call tests nothing, and works even before the loader has relocated Moat.
 #pragma once
 
 #include "os/next.h"
@@ -15,13 +15,13 @@
     X(int, strcmp, (const char *one, const char *other), (one, other))                      \
     X(int, strncmp, (const char *one, const char *other, size_t limit), (one, other, limit))
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
-#define ROUTINE_FIELD(result, name, parameters, arguments) result(*name) parameters;
+// NOLINTBEGIN(bugprone-macro-parentheses): a parameter list
+#define DECLARE_ROUTINE(result, name, parameters, arguments) \
+    INTERNAL result first_##name parameters;                 \
+    INTERNAL uintptr_t distance_to_##name;
+// NOLINTEND(bugprone-macro-parentheses)
 
-struct routines {
-    EACH_ROUTINE(ROUTINE_FIELD)
-};
+EACH_ROUTINE(DECLARE_ROUTINE)
 
-INTERNAL struct routines routines;
-
-#define ROUTINE(name) PEEK(routines.name)
+#define ROUTINE(name) \
+    ((__typeof__(first_##name) *)((uintptr_t)first_##name + PEEK(distance_to_##name)))

@@ -88,7 +88,8 @@ SCANS(void *, wcspbrk, WIDE, first_member(&scan))
 static bool token_fits(const void *text, const void *set, bool skips, enum width width,
                        struct call call) {
     // At the string's end, glibc does not look at the set.
-    if (skips && width == NARROW && room_for(text) != 0 && *(const char *)text == '\0') {
+    if (skips && width == NARROW && text != NULL && room_for(text) != 0 &&
+        *(const char *)text == '\0') {
         return true;
     }
     struct scan scan = scan_of(text, set, width, call);

@@ -11,6 +11,12 @@ SCENARIO(a_library_behind_moat_still_gets_its_calls) {
     REQUIRE_EQUAL(strverscmp(strdup("a"), strdup("b")), 'a' + 'b');
 }
 
+int resolver_got_right_answers(void);
+
+SCENARIO(an_ifunc_resolver_may_call_string_functions_before_moat_is_relocated) {
+    REQUIRE(resolver_got_right_answers());
+}
+
 static void *make_first_calls(void *unused) {
     static const wchar_t text[] = L"abca";
     REQUIRE(wcsrchr(text, 'a') == text + 3 && wcscspn(text, L"c") == 2);

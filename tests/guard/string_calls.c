@@ -66,7 +66,7 @@ static void make_operand(struct operand *operand, size_t length, char *mapping) 
         operand->room = MODEL_LENGTH;
     } else if (operand->place == IN_FREED_BLOCK) {
         operand->pointer = operand->block; // it is freed once the other is allocated
-    } else {
+    } else if (operand->pointer != NULL) {
         memcpy(operand->pointer, operand->model, operand->room * width);
     }
 }
@@ -166,7 +166,7 @@ static bool try_once(void *guarded, void *plain, char *mapping) {
         bool is_null_either_way = a.pointer == NULL && wanted == -1 && result == 0;
         CHECK(!fits && function->result == 's' ? result != 0
                                                : result == wanted || is_null_either_way);
-        CHECK(memcmp(a.pointer, a.model, a.room * width) == 0);
+        CHECK(a.pointer == NULL || memcmp(a.pointer, a.model, a.room * width) == 0);
     }
     free(a.block);
     free(b.block);

@@ -11,5 +11,5 @@
 // With no terminator.
 static inline char *block_of(const char *text) {
     size_t length = strlen(text);
-    return memcpy(malloc(length), text, length);
+    return memcpy(malloc(length), text, length); // NOLINT(bugprone-not-null-terminated-result)
 }

@@ -112,6 +112,7 @@ void *__memcpy_chk(void *to, const void *from, size_t count, size_t known);
 
 static void overflow_a_fortified_buffer(void) {
     char buffer[] = "-------";
+    // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.strcpy): that is the point
     __strcpy_chk(buffer, "too long", opaque_size(4));
     REQUIRE(memcmp(buffer, "too\0---", sizeof buffer) == 0);
     __memcpy_chk(buffer, "12345", 5, opaque_size(4));

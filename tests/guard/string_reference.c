@@ -116,11 +116,13 @@ static size_t least(size_t first, size_t second) {
 }
 
 static bool is_in_b(wchar_t next) {
-    return B(FIRST(0, B(at) == 0 || B(at) == next)) != 0;
+    size_t stop = FIRST(0, B(at) == 0 || B(at) == next);
+    return B(stop) != 0;
 }
 
 static bool matches_at(size_t start, size_t length) {
-    return FIRST(0, at == length || A(start + at) != B(at)) == length;
+    size_t stop = FIRST(0, at == length || A(start + at) != B(at));
+    return stop == length;
 }
 
 // Up to the end of the first match, or else `all`.

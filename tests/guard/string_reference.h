@@ -31,7 +31,7 @@ enum family {
     TOKEN,
 };
 
-struct function {
+struct function { // NOLINT(clang-analyzer-optin.performance.Padding): in the order of reading
     const char *name;
     enum family family;
     // a, b: pointers. n, m: their counts. c: a character. l: a locale. k: the compiler's size.
