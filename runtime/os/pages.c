@@ -150,15 +150,15 @@ int pages_set_concealed(void *address, size_t bytes, bool concealed) {
             : errno);
 }
 
-// If the kernel will not say which are resident, all are taken to be.
-static void zero_resident(char *address, size_t bytes) {
+// If the kernel will not say which are resident, all are taken to be, unless that could fault.
+static void zero_resident(char *address, size_t bytes, bool has_no_marker) {
     unsigned char resident[256];
     size_t step = COUNT_OF(resident) * page_size;
     for (char *part = address; part < address + bytes; part += step) {
         size_t length = min_size(step, (size_t)(address + bytes - part));
         bool known = KEEPING_ERRNO(mincore(part, length, resident)) == 0;
         for (size_t page = 0; page < length / page_size; page++) {
-            if (!known || (resident[page] & 1)) {
+            if (known ? resident[page] & 1 : has_no_marker) {
                 bytes_fill(part + page * page_size, 0, page_size);
             }
         }
@@ -167,8 +167,8 @@ static void zero_resident(char *address, size_t bytes) {
 
 void pages_obliterate(void *address, size_t bytes) {
     bool has_no_marker = advise(address, bytes, ADVICE_GUARD_REMOVE) || !has_markers(address);
-    if (pages_protect(address, bytes, PROT_READ | PROT_WRITE) && has_no_marker) {
-        zero_resident(address, bytes);
+    if (pages_protect(address, bytes, PROT_READ | PROT_WRITE)) {
+        zero_resident(address, bytes, has_no_marker);
     }
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
     if (KEEPING_ERRNO(mmap(address, bytes, PROT_NONE, flags, -1, 0)) == MAP_FAILED) {

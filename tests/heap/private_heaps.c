@@ -85,7 +85,11 @@ static bool page_keeps_secret(moat_heap *heap) {
     char seen[64];
     REQUIRE(pipe(ends) == 0);
     REQUIRE(vmsplice(ends[1], &(struct iovec){secret + MIB, sizeof seen}, 1, 0) == sizeof seen);
-    heap != NULL ? (void)moat_heap_destroy(heap) : free(secret);
+    if (heap != NULL) {
+        REQUIRE(moat_heap_protect(heap, MOAT_NO_ACCESS) == 0 && moat_heap_destroy(heap) == 0);
+    } else {
+        free(secret);
+    }
     REQUIRE(read(ends[0], seen, sizeof seen) == sizeof seen);
     return !holds_only(seen, sizeof seen, 0);
 }
