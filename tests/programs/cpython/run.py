@@ -1,11 +1,12 @@
 """Runs CPython's own test suite on Moat, and fails on any report or changed result.
 
 With no MODULE, it runs all that need no network, in a network namespace. One that fails on Moat is
-run again on glibc, and is excused if it fails there too. A report is never excused that way.
+run again on glibc, and is excused if the same cases fail there. A report is never excused that way.
 """
 
 import argparse
 import json
+import re
 import sys
 import time
 from collections import Counter
@@ -17,6 +18,7 @@ from interpreter import Interpreter, Outcome, forbid_core_files, leave_the_netwo
 from modules import CRASH_ON_PURPOSE, LEFT_OUT, QUICK
 
 PASSED, SKIPPED, FAILS_ON_GLIBC = "passed", "skipped itself", "fails on glibc too"
+TOO_SLOW = "ran out of time on glibc too"
 REPORTED, CHANGED = "REPORTED", "FAILS ON MOAT ALONE"
 
 OVERFLOW = """
@@ -30,6 +32,13 @@ ctypes.memset(malloc(10), 0, 11)
 def is_a_crash(report: dict[str, object]) -> bool:
     """Whether it is of a signal that ended the process, as opposed to a checked call."""
     return report["kind"] in ("fault", "null-pointer") and "fault" in report
+
+
+def failures(outcome: Outcome) -> set[str]:
+    """The cases that failed, and the way that the run ended if it did not finish."""
+    cases = set(re.findall(r"^(?:FAIL|ERROR): (\S+ \(\S+\))", outcome.output, re.MULTILINE))
+    finished = outcome.status is not None and outcome.status >= 0
+    return cases if finished else cases | {f"status {outcome.status}"}
 
 
 @dataclass
@@ -67,8 +76,10 @@ class Suite:
         if outcome.status == 0 and "1 test OK." in outcome.output:
             return PASSED
         reference = self.test("glibc", name, *selection)
+        if outcome.status is None and reference.status is None:
+            return TOO_SLOW
         if reference.status != 0:
-            return FAILS_ON_GLIBC
+            return FAILS_ON_GLIBC if failures(outcome) <= failures(reference) else CHANGED
         return SKIPPED if outcome.status == 0 and "1 test OK." not in reference.output else CHANGED
 
     def judge(self, module: str) -> str:
@@ -124,7 +135,7 @@ def main() -> int:
     for verdict, count in Counter(verdicts.values()).items():
         names = [module for module in modules if verdicts[module] == verdict != PASSED]
         print(f"{count} {verdict}", *names)
-    allowed = {PASSED} if arguments.quick else {PASSED, SKIPPED, FAILS_ON_GLIBC}
+    allowed = {PASSED} if arguments.quick else {PASSED, SKIPPED, FAILS_ON_GLIBC, TOO_SLOW}
     return 0 if PASSED in verdicts.values() and set(verdicts.values()) <= allowed else 1
 
 
