@@ -77,7 +77,8 @@ static void diagnose_heap(struct diagnosis *diagnosis, const char *address, enum
         say_block(diagnosis, block, address);
     }
     bool is_inside = block->start != NULL && (size_t)(address - block->start) < block->size;
-    enum mistake stray = block->is_freed ? FREED_MEMORY : OUTSIDE_BLOCK;
+    // An overflow crosses free slots on its way to a slab's guard.
+    enum mistake stray = place == PLACE_SAMPLED && block->is_freed ? FREED_MEMORY : OUTSIDE_BLOCK;
     if (place == PLACE_GUARD || (place == PLACE_SAMPLED && !(block->is_freed && is_inside))) {
         conclude(diagnosis, stray, "guard", ", in a guard page");
     } else if (place == PLACE_SAMPLED || place == PLACE_UNMAPPED) {

@@ -53,7 +53,7 @@ struct mark {
 
 THREAD_LOCAL struct mark *recovery_innermost;
 
-static uintptr_t seal_of(const struct mark *mark) {
+static uintptr_t seal_of(struct mark *mark) {
     return ~(uintptr_t)mark;
 }
 
@@ -115,7 +115,7 @@ int recovery_try(void (*work)(void *), void *argument) {
 }
 
 bool recovery_is_possible(void) {
-    const struct mark *mark = recovery_innermost;
+    struct mark *mark = recovery_innermost;
     return mark != NULL && mark->seal == seal_of(mark) && !lock_is_any_held() &&
            !task_is_borrowing();
 }
