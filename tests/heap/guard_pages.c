@@ -62,6 +62,7 @@ static void write_for_ever(void) {
 }
 
 MOAT_SCENARIO(a_runaway_write_faults) {
+    expect_report("moat: overflow aborted");
     REQUIRE_EQUAL(run_in_child(write_for_ever), 128 + SIGSEGV);
 }
 
