@@ -1,8 +1,20 @@
 #include "guard/check.h"
 
 #include "heap/explain.h"
+#include "heap/lookup.h"
 
 const bool guard_is_linked = true; // see os/bytes.c
+
+size_t heap_room_for(const void *pointer) {
+    return bounds_cover(unit_of(pointer)) ? room_at(pointer) : UNLIMITED;
+}
+
+size_t room_for(const void *pointer) {
+    if (UNLIKELY((uintptr_t)pointer < NULL_PAGE_BYTES)) {
+        return setting(OPTION_CHECK_LIBC) ? 0 : UNLIMITED;
+    }
+    return heap_room_for(pointer);
+}
 
 static struct violation describe(struct call call, enum use use, const void *pointer,
                                  size_t bytes) {

@@ -1,7 +1,8 @@
 // What every wrapper is made of: ask for the room, compare, and call the next definition.
 #pragma once
 
-#include "heap/lookup.h"
+#include "heap/bounds.h"
+#include "heap/settings.h"
 #include "os/next.h"
 #include "report/violation.h"
 
@@ -26,17 +27,10 @@ enum { NULL_PAGE_BYTES = 4096 };
 
 // For a pointer that only the kernel will follow, which refuses NULL by itself.
 // UNLIMITED outside the heap, and everywhere with check_libc=off.
-FAST_PATH size_t heap_room_for(const void *pointer) {
-    return unit_of(pointer) < PEEK(address_map.checked_unit_count) ? room_at(pointer) : UNLIMITED;
-}
+size_t heap_room_for(const void *pointer);
 
 // How many bytes a call may touch from `pointer` on.
-FAST_PATH size_t room_for(const void *pointer) {
-    if (UNLIKELY((uintptr_t)pointer < NULL_PAGE_BYTES)) {
-        return setting(OPTION_CHECK_LIBC) ? 0 : UNLIMITED;
-    }
-    return heap_room_for(pointer);
-}
+size_t room_for(const void *pointer);
 
 // What a call does with the memory, which decides how bad too little room is.
 enum use {

@@ -28,7 +28,7 @@ static void *move(void *to, const void *from, size_t count, size_t known, enum w
     return to;
 }
 
-// Most calls that come here are right, and only concern a large block.
+// Most calls that come here are right, and only concern a long copy or a sampled block.
 static SLOW_PATH void *move_bytes(void *to, const void *from, size_t count, size_t known,
                                   struct call call) {
     if (LIKELY(count <= known && count <= room_for(to) && count <= room_for(from))) {

@@ -1,9 +1,11 @@
 // The printf family's names. Reports use the name that the program's source has.
 #include "guard/print.h"
+#include "heap/private.h"
 
 #include <errno.h>
 #include <obstack.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <syslog.h>
 
 int __vfprintf_chk(FILE *stream, int flag, const char *format, va_list arguments);
@@ -38,13 +40,27 @@ static int to_log(struct printing *printing, const void *format, va_list argumen
     return 0;
 }
 
+// What glibc allocates stays on the default heap, but this block is the caller's.
+static int move_to_thread_heap(char **place, int length) {
+    size_t bytes = (size_t)length + 1;
+    char *copy = malloc(bytes);
+    if (copy != NULL) {
+        ROUTINE(memmove)(copy, *place, bytes);
+    }
+    ROUTINE(memset)(*place, 0, bytes);
+    free(*place);
+    *place = copy;
+    return copy != NULL ? length : -1;
+}
+
 static int to_new_block(struct printing *printing, const void *format, va_list arguments) {
     if (UNLIKELY(room_for(printing->target) < sizeof(char *))) {
         report_overreach(printing->call, USE_WRITE, printing->target, sizeof(char *));
         errno = EFAULT;
         return -1;
     }
-    return FORWARD(vasprintf, printing->target);
+    int length = FORWARD(vasprintf, printing->target);
+    return length >= 0 && thread_heap != NULL ? move_to_thread_heap(printing->target, length) : length;
 }
 
 #define LIST(...) __VA_ARGS__

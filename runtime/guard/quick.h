@@ -10,36 +10,14 @@
 #include <emmintrin.h>
 #endif
 
-// A room here is signed: 0 or less means that room_for has to be asked.
+// A room here is signed, and may be too small: where it does not suffice, room_for has to be asked.
 #define QUICKLY_UNLIMITED PTRDIFF_MAX
-
-FAST_PATH bool is_checked(size_t unit) {
-    // The acquires in this file pair with the releases in address_map.c, as those of entry_at do.
-    return unit < __atomic_load_n(&address_map.checked_unit_count, __ATOMIC_ACQUIRE);
-}
-
-// room_at, in the fewest steps for a slab's block.
-FAST_PATH ptrdiff_t checked_room(const void *pointer, size_t unit) {
-    const map_entry *entries = __atomic_load_n(&address_map.entries, __ATOMIC_ACQUIRE);
-    map_entry entry = __atomic_load_n(&entries[unit], __ATOMIC_ACQUIRE);
-    if (UNLIKELY(entry_tag(entry) < TAG_ARENA)) {
-        return (ptrdiff_t)min_size(room_at(pointer), QUICKLY_UNLIMITED);
-    }
-    size_t index = slot_position(entry, pointer) >> RECIPROCAL_SHIFT;
-    const slot_state *states = entry_slab(entry)->states;
-    unsigned state = PEEK(states[index]);
-    if (UNLIKELY(!state_is_live(state))) {
-        return 0;
-    }
-    // A slab is small enough for 32 bits, which saves steps.
-    uint32_t slot_end = ((uint32_t)index + 1) * size_classes[entry_detail(entry)].slot_size;
-    return (ptrdiff_t)(slot_end - (state >> SLACK_SHIFT) + ~offset_in_slab(entry, pointer));
-}
 
 FAST_PATH ptrdiff_t quick_room(const void *pointer) {
     size_t unit = unit_of(pointer);
-    if (LIKELY(is_checked(unit))) {
-        return checked_room(pointer, unit);
+    ptrdiff_t room = 0;
+    if (LIKELY(bounds_cover(unit))) {
+        return LIKELY(bounds_find(pointer, unit, &room)) ? room : 0;
     }
     return LIKELY((uintptr_t)pointer >= NULL_PAGE_BYTES) ? QUICKLY_UNLIMITED : 0;
 }
@@ -48,7 +26,9 @@ FAST_PATH ptrdiff_t quick_room(const void *pointer) {
 // In this order a heap pointer takes no jump, and any other takes one.
 FAST_PATH bool short_count_fits(const void *pointer, size_t count) {
     size_t unit = unit_of(pointer);
-    if (LIKELY(is_checked(unit)) && UNLIKELY((ptrdiff_t)count > checked_room(pointer, unit))) {
+    ptrdiff_t room = 0;
+    if (LIKELY(bounds_cover(unit)) &&
+        (UNLIKELY(!bounds_find(pointer, unit, &room)) || UNLIKELY((ptrdiff_t)count > room))) {
         return false;
     }
     return LIKELY((uintptr_t)pointer >= NULL_PAGE_BYTES);

@@ -46,6 +46,7 @@ GUARDED(FILE *, fmemopen, void *buffer, size_t size, const char *mode) {
     enum use use = mode[0] == 'r' ? USE_SEND : USE_RECEIVE;
     return lend(CALL("fmemopen"), use, buffer, &size) ? NEXT(fmemopen)(buffer, size, mode) : NULL;
 }
+ONLY_IN_VERSION(fmemopen, "GLIBC_2.22"); // the older one behaves otherwise, and is left alone
 
 struct line_trial {
     FILE *stream;

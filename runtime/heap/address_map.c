@@ -1,6 +1,6 @@
 #include "heap/address_map.h"
 
-#include "heap/settings.h"
+#include "heap/bounds.h"
 
 struct address_map address_map;
 
@@ -13,15 +13,12 @@ void address_map_grow(map_entry *entries, size_t unit_count) {
     // In this order, no reader pairs the new count with the old table.
     __atomic_store_n(&address_map.entries, entries, __ATOMIC_RELEASE);
     __atomic_store_n(&address_map.unit_count, unit_count, __ATOMIC_RELEASE);
-    address_map_set_checked();
-}
-
-void address_map_set_checked(void) {
-    size_t count = setting(OPTION_CHECK_LIBC) ? address_map.unit_count : 0;
-    __atomic_store_n(&address_map.checked_unit_count, count, __ATOMIC_RELEASE);
 }
 
 void address_map_set(size_t first, size_t count, map_entry entry, size_t payload_step) {
+    if (entry_tag(entry) <= TAG_FREED) {
+        bounds_clear(first, count);
+    }
     map_entry *entries = address_map.entries + first;
     for (size_t index = 0; index < count; index++) {
         __atomic_store_n(&entries[index], entry, __ATOMIC_RELEASE);

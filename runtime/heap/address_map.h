@@ -33,7 +33,6 @@ struct address_map {
     uintptr_t base;
     size_t unit_count;
     map_entry *entries;
-    size_t checked_unit_count; // for the libc guard: unit_count, or 0 with check_libc=off
 } __attribute__((aligned(CACHE_LINE)));
 
 INTERNAL struct address_map address_map;
@@ -78,8 +77,6 @@ FAST_PATH map_entry entry_at(size_t unit) {
 // Moves the table to `entries`, which is zeroed and has room for `unit_count`.
 void address_map_grow(map_entry *entries, size_t unit_count);
 
-// Call after check_libc has changed.
-void address_map_set_checked(void);
-
 // Sets `count` entries. Each has a payload greater by `payload_step` than the one before.
+// Units that become free or foreign lose their bounds; for the others, the caller sets those.
 void address_map_set(size_t first, size_t count, map_entry entry, size_t payload_step);

@@ -1,6 +1,7 @@
 #include "heap/heap.h"
 
 #include "heap/alone.h"
+#include "heap/bounds.h"
 #include "heap/metadata.h"
 #include "heap/private.h"
 #include "heap/purge.h"
@@ -25,7 +26,7 @@ void heap_start(const struct options *options) {
 void heap_configure(const struct options *options) {
     settings_apply(&settings, options);
     lock_acquire(&window_lock);
-    address_map_set_checked();
+    bounds_publish();
     lock_release(&window_lock);
     metadata_set_locked(options->value[OPTION_LOCK_METADATA]);
 }

@@ -1,6 +1,7 @@
 #include "heap/large.h"
 
 #include "heap/alone.h"
+#include "heap/bounds.h"
 #include "heap/fast.h"
 #include "heap/guard.h"
 #include "heap/poison_check.h"
@@ -81,6 +82,9 @@ void large_commission(struct block block, struct run run, bool zeroed) {
     }
     lock_acquire(&window_lock);
     publish(block, 1, length_of(run, block.size));
+    if (!is_sampled(block)) {
+        bounds_set_large(block.start, 0, block.size);
+    }
     lock_release(&window_lock);
 }
 
@@ -202,6 +206,7 @@ static struct block resize(struct block block, size_t size, size_t lane) {
     }
     publish(result, run.first == old.first ? old_length : 1,
             run.first != 0 ? length_of(run, size) : old_length);
+    bounds_set_large(result.start, run.first == old.first ? block.size : 0, result.size);
     return run.first != 0 ? result : (struct block){0};
 }
 

@@ -11,7 +11,7 @@
 #define CHUNK max_size(32 * KIB, 2 * page_size)
 
 enum {
-    FIRST_REGION = 256 * 1024,
+    FIRST_REGION = 128 * 1024,
     MOST_MAPPINGS = 128, // regions grow by a quarter and tables double, so this outlasts any window
 };
 
@@ -76,11 +76,11 @@ static struct chunk *take_chunk(void) {
     }
     if (store.uncut_chunks == 0) {
         size_t bytes = max_size(FIRST_REGION, round_up(store.mapped_bytes / 4, CHUNK));
-        char *region = add_mapping(bytes + CHUNK);
+        char *region = add_mapping(READABLE_BEFORE_A_RECORD + CHUNK + bytes);
         if (region == NULL) {
             return NULL;
         }
-        store.uncut = (char *)round_up((uintptr_t)region, CHUNK);
+        store.uncut = (char *)round_up((uintptr_t)region + READABLE_BEFORE_A_RECORD, CHUNK);
         store.uncut_chunks = bytes / CHUNK;
     }
     chunk = (struct chunk *)store.uncut;

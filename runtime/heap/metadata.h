@@ -5,7 +5,7 @@
 
 #include "os/lock.h"
 
-enum { LARGEST_RECORD = 33 * 1024 };
+enum { LARGEST_RECORD = 33 * 1024, READABLE_BEFORE_A_RECORD = 32 * 1024 };
 
 // The innermost of the heap's locks.
 INTERNAL struct lock metadata_lock;

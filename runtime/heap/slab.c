@@ -1,5 +1,6 @@
 #include "heap/slab.h"
 
+#include "heap/bounds.h"
 #include "heap/guard.h"
 #include "heap/huge.h"
 #include "heap/metadata.h"
@@ -21,6 +22,7 @@ void slab_publish(struct slab *slab) {
     size_t tag = slow ? TAG_SLOW_SLAB : TAG_ARENA + (size_t)slab->owner;
     address_map_set(unit_of(slab->start), slab->units,
                     entry_make(tag, slab->class, (uintptr_t)slab), 1);
+    bounds_set_slab(slab);
 }
 
 static void lay_out(struct slab *slab, struct run run, uint64_t *placement) {

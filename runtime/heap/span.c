@@ -11,6 +11,7 @@ enum {
     // The plain pool grows by a sixteenth, within these bounds.
     SMALLEST_GROWTH = MIB / UNIT,
     LARGEST_GROWTH = 8 * MIB / UNIT,
+    FIRST_GROWTH = SMALLEST_GROWTH / 2, // for a process that hardly allocates
     SLAB_SCATTER = 16, // a slab of one unit has this many places to choose from
     MOST_GAPS = 32,    // and a longer run two, unless slabs are not filling what was skipped
 };
@@ -26,6 +27,7 @@ static size_t growth_for(enum pool pool, size_t length) {
         return round_up(length, HUGE_PAGE_UNITS);
     }
     size_t step = clamp_size(reserve_usage().pooled / 16, SMALLEST_GROWTH, LARGEST_GROWTH);
+    step = reserve_usage().peak != 0 ? step : FIRST_GROWTH;
     bool huge = setting(OPTION_HUGE_PAGES) == HUGE_PAGES_ON;
     return max_size(length + 1, huge ? LARGEST_GROWTH : step);
 }

@@ -1,5 +1,6 @@
 #include "heap/window.h"
 
+#include "heap/bounds.h"
 #include "heap/guard.h"
 #include "heap/metadata.h"
 #include "heap/settings.h"
@@ -36,14 +37,15 @@ size_t window_align(size_t first, size_t alignment) {
     return round_up(base_unit + first, alignment) - base_unit;
 }
 
-// Grows the address map and the unit records to include unit `end`, a run's neighbour.
+// Grows the address map, the bounds and the unit records to include unit `end`, a run's neighbour.
 static bool cover(size_t end) {
     size_t old_count = address_map.unit_count;
     if (end < old_count) {
         return true;
     }
     size_t count = max_size(next_power_of_two(end + 1), FEWEST_TABLE_UNITS);
-    struct unit_record *records = metadata_map(count * (sizeof *records + sizeof(map_entry)));
+    size_t bytes_for_each = sizeof(struct unit_record) + sizeof(struct bound) + sizeof(map_entry);
+    struct unit_record *records = metadata_map(count * bytes_for_each);
     if (records == NULL) {
         return false;
     }
@@ -59,7 +61,10 @@ static bool cover(size_t end) {
     if (old_count != 0) {
         pages_purge(old_records, round_down(old_count * sizeof *records, page_size));
     }
-    address_map_grow((map_entry *)(records + count), count);
+    struct bound *table = (struct bound *)(records + count);
+    bounds_grow(table);
+    address_map_grow((map_entry *)(table + count), count);
+    bounds_publish();
     return true;
 }
 

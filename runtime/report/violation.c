@@ -14,8 +14,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-static THREAD_LOCAL volatile bool is_aborting;
-
 // Whoever chooses to go on, the violation decides what that comes to.
 static moat_action going_on(enum severity severity) {
     if (severity == SEVERITY_FATAL) {
@@ -90,7 +88,6 @@ moat_action violation_judge(const struct violation *violation) {
         return going_on(violation->severity); // our own, and an abort would leave the lock held
     }
     int saved_errno = errno;
-    is_aborting = false; // the program's handler has jumped out of any earlier abort
     struct report report;
     report.violation = *violation;
     report.action = action_for(violation->severity, violation->block.on_error);
@@ -103,11 +100,6 @@ moat_action violation_judge(const struct violation *violation) {
 void violation_report(const struct violation *violation) {
     if (violation_judge(violation) == MOAT_ABORTED) {
         recovery_escape(SIGABRT);
-        is_aborting = true;
         abort();
     }
-}
-
-bool violation_is_aborting(void) {
-    return is_aborting;
 }

@@ -99,7 +99,5 @@ struct violation {
 moat_action violation_judge(const struct violation *violation);
 // Returns only if the program is to go on. Otherwise it aborts, or makes moat_try return.
 void violation_report(const struct violation *violation);
-// Whether this thread has called abort for a violation, which is therefore reported already.
-bool violation_is_aborting(void);
 
 void violation_set_callback(moat_callback *callback, void *context);

@@ -9,6 +9,7 @@
 #include "os/signal_mask.h"
 #include "shim/own.h"
 #include "shim/process.h"
+#include "shim/thread.h"
 
 #include <errno.h>
 
@@ -17,7 +18,12 @@ static uint64_t interrupting;
 
 EXPORT int moat_try(void (*work)(void *), void *arg) {
     process_ensure_started();
-    return fault_try(work, arg);
+    struct moat_heap *heap = thread_heap;
+    int signal = fault_try(work, arg);
+    if (signal != 0 && thread_heap != heap) { // no scope guard has run
+        thread_use_heap(private_is_live(heap) ? heap : NULL);
+    }
+    return signal;
 }
 
 static int set_action(int number, const struct sigaction *wanted, struct sigaction *before) {

@@ -61,7 +61,7 @@ MOAT_SCENARIO(each_of_the_first_sixteen_spare_bytes_counts) {
 static void move_a_canary(void) {
     unsigned char *first = filled_block(32, 'a');
     unsigned char *second = filled_block(32, 'a');
-    memcpy(second, first, opaque_size(48));
+    copy_directly(second, first, opaque_size(48));
     free(second);
 }
 

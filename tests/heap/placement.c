@@ -18,7 +18,7 @@ struct layout {
 ENTRY_POINT(write_layout) {
     struct layout layout = {(uintptr_t)malloc(32), (uintptr_t)malloc(500), (uintptr_t)malloc(MIB),
                             0};
-    memcpy(&layout.canary, opaque_pointer((char *)layout.small + 32), sizeof layout.canary);
+    copy_directly(&layout.canary, opaque_pointer((char *)layout.small + 32), sizeof layout.canary);
     REQUIRE(write(LAYOUT_PIPE, &layout, sizeof layout) == sizeof layout);
 }
 
@@ -103,7 +103,7 @@ MOAT_SCENARIO(overwriting_all_of_the_heap_does_not_reach_its_records) {
     size_t overwritten = 0;
     for (char *page = middle - 16 * MIB; page < middle + 16 * MIB; page += page_size()) {
         if (is_readable(page)) {
-            memset(page, 0x41, page_size());
+            fill_directly(page, 0x41, page_size());
             overwritten += page_size();
         }
     }

@@ -116,7 +116,7 @@ static bool has_two_owners(void) {
 
 static void free_twice_after_a_stale_write(void) {
     unsigned char *stale = freed(malloc(48));
-    memset(stale + 8, 0, 8); // where glibc notes that a block is free
+    fill_directly(stale + 8, 0, 8); // where glibc notes that a block is free
     free(stale);
     _exit(has_two_owners());
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -170,6 +171,31 @@ MOAT_SCENARIO(what_libc_keeps_for_itself_outlives_the_heap) {
     REQUIRE_EQUAL(moat_heap_destroy(heap), 0);
     printf("and the second uses it\n");
     REQUIRE(localtime(&(time_t){0}) != NULL && strcmp(getenv("KEPT"), "yes") == 0);
+}
+
+MOAT_SCENARIO(strings_that_libc_makes_for_the_caller_go_with_the_heap) {
+    moat_heap *heap = new_heap(NULL);
+    moat_heap_use(heap);
+    char *strings[] = {strdup("one"), strndup("two", 2), NULL};
+    REQUIRE(asprintf(&strings[2], "%d", 3) == 1 && strcmp(strings[2], "3") == 0);
+    moat_heap_use(NULL);
+    REQUIRE_EQUAL(moat_heap_destroy(heap), 0);
+    for (size_t index = 0; index < COUNT_OF(strings); index++) {
+        bool has_guard = getenv("TEST_KERNEL") == NULL; // the static library has none
+        REQUIRE_EQUAL(moat_freeable(strings[index]), !has_guard);
+    }
+}
+
+static void enter_and_fault(void *heap) {
+    moat_heap_use(heap);
+    *(volatile char *)opaque_pointer(NULL) = 0;
+}
+
+MOAT_SCENARIO(a_try_that_is_cut_short_leaves_the_heap) {
+    set_options("report=none");
+    moat_heap *heap = new_heap(NULL);
+    REQUIRE_EQUAL(moat_try(enter_and_fault, heap), SIGSEGV);
+    REQUIRE_EQUAL(moat_heap_destroy(heap), 0);
 }
 
 static void serve_requests(size_t count) {

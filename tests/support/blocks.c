@@ -44,6 +44,18 @@ bool holds_only(const void *block, size_t size, unsigned char byte) {
     return difference == 0;
 }
 
+void copy_directly(void *to, const void *from, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        ((volatile char *)to)[index] = ((const volatile char *)from)[index];
+    }
+}
+
+void fill_directly(void *to, unsigned char byte, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        ((volatile unsigned char *)to)[index] = byte;
+    }
+}
+
 // The period is prime, so no shift by a power of two gives the same bytes.
 enum { PATTERN_PERIOD = 251 };
 

@@ -18,6 +18,10 @@ uint64_t next_random(uint64_t *state);
 bool is_aligned(const void *pointer, size_t alignment);
 bool holds_only(const void *block, size_t size, unsigned char byte);
 
+// As memcpy and memset, but in the way of a program's own loop, which the libc guard does not see.
+void copy_directly(void *to, const void *from, size_t count);
+void fill_directly(void *to, unsigned char byte, size_t count);
+
 // A pattern that depends on the position, so that a shifted or partial copy shows.
 void write_pattern(void *block, size_t size);
 bool holds_pattern(const void *block, size_t size);
