@@ -60,7 +60,8 @@ static int to_new_block(struct printing *printing, const void *format, va_list a
         return -1;
     }
     int length = FORWARD(vasprintf, printing->target);
-    return length >= 0 && thread_heap != NULL ? move_to_thread_heap(printing->target, length) : length;
+    return length >= 0 && thread_heap != NULL ? move_to_thread_heap(printing->target, length)
+                                              : length;
 }
 
 #define LIST(...) __VA_ARGS__

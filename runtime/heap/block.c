@@ -4,6 +4,7 @@
 #include "heap/note.h"
 #include "heap/private.h"
 #include "heap/purge.h"
+#include "heap/quarantine.h"
 #include "heap/window.h"
 #include "os/pages.h"
 
@@ -57,6 +58,7 @@ static bool make_room(struct cache *cache, size_t size) {
     cache_trim(cache);
     lock_acquire(&window_lock);
     samples_drain(cache->arena);
+    quarantine_end(cache->arena);
     purge_address_space();
     lock_release(&window_lock);
     return true;

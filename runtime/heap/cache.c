@@ -12,8 +12,9 @@ enum {
     // A class of larger slots gets a bin only once the thread has shown that it needs one.
     LARGEST_EAGER_SLOT = 256,
     USES_BEFORE_A_BIN = 32,
-    LARGEST_CROWDED_SLOT = 1024, // with more threads than arenas, larger slots never get one
-    LARGEST_IDLE_SLOT = 1024,    // the quarantine of larger ones ends when their bin lies idle
+    LARGEST_CROWDED_SLOT = 1024,      // with more threads than arenas, larger slots never get one
+    LARGEST_IDLE_SLOT = 1024,         // the quarantine of larger ones ends when their bin lies idle
+    LARGEST_WAITING_SLOT = 16 * 1024, // a larger one waits alone in the outbound queue
     COMMON_ARENA = 0,
     IDLE_CHECK_UNITS = MIB / UNIT,
     NEARLY_EMPTY_BYTES = 16 * MIB,
@@ -206,6 +207,9 @@ static void push(struct cache *cache, struct slot slot, map_entry entry) {
     bin_add(bin, slot, PEEK(settings_of(cache->arena)->quarantine));
     if (!stays && (is_bulky(entry) || is_own)) {
         relieve(cache, OUTBOUND);
+        if (size_classes[class].slot_size > LARGEST_WAITING_SLOT) {
+            drain(bin, 1);
+        }
     }
 }
 

@@ -14,6 +14,8 @@
 #include "heap/window.h"
 #include "os/pages.h"
 
+#include <sys/mman.h>
+
 _Static_assert((int)LANE_COUNT == (int)ARENA_COUNT, "each arena has a lane");
 
 static size_t alone_length(size_t size) {
@@ -124,10 +126,17 @@ bool large_is_intact(struct block block) {
     return (block.size >= ALONE_SIZE && !large_canary_is_readable(block)) || block_is_intact(block);
 }
 
-// Returns the code for checking it, or 0. A huge block is not touched, unless its heap keeps it.
+// A huge block is not touched. If its heap keeps it, it is opened and dropped instead of unmapped.
+static bool drop_huge(struct block block, size_t lane) {
+    size_t bytes = round_up(block.capacity, page_size);
+    return lane < FIRST_PRIVATE || (pages_protect(block.start, bytes, PROT_READ | PROT_WRITE) &&
+                                    pages_purge(block.start, bytes));
+}
+
+// Returns the code for checking it, or 0.
 static unsigned wipe_large(struct block block, size_t lane) {
     const struct settings *own = settings_of(lane);
-    if (block.size >= ALONE_SIZE && lane < FIRST_PRIVATE) {
+    if (block.size >= ALONE_SIZE && drop_huge(block, lane)) {
         return 0;
     }
     struct wiping wiping = wipe_as_set(own, block);

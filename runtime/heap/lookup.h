@@ -64,7 +64,8 @@ FAST_PATH struct block sampled_block(size_t first_unit, map_entry entry) {
         .start = unit_address(first_unit) + offset,
         .entry = entry,
         .size = size,
-        .capacity = min_size(size + CANARY_BYTES, round_up(offset + size, SAMPLED_EDGE_ALIGNMENT) - offset),
+        .capacity =
+            min_size(size + CANARY_BYTES, round_up(offset + size, SAMPLED_EDGE_ALIGNMENT) - offset),
         .marks = (unsigned)entry_detail(entry),
     };
 }

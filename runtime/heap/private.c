@@ -174,6 +174,7 @@ bool private_heaps_trim(void) {
             purged |= arena_trim(heap->number);
             lock_release(&heap->cache_lock);
             lock_acquire(&window_lock);
+            samples_drain(heap->number);
             purged |= purge_all(heap->number);
             lock_release(&window_lock);
         }

@@ -107,7 +107,11 @@ static bool purge_units(size_t wanted) {
 
 // A private heap keeps its addresses, so nothing is unmapped, and what is locked stays.
 static bool purge_private(struct moat_heap *heap, size_t keep_units) {
-    bool purged = false;
+    struct run *waiting = &heap->lane;
+    bool purged =
+        waiting->state == RUN_DIRTY && waiting->length > keep_units && !heap->is_concealed &&
+        pages_purge(unit_address(waiting->first) + page_size, waiting->length * UNIT - page_size);
+    waiting->state = purged ? RUN_CLEAN : waiting->state;
     while (heap->free_runs.units[RUN_DIRTY] > keep_units && !heap->is_concealed) {
         struct run run = run_find_long((enum pool)heap->number, RUN_DIRTY);
         if (!pages_purge(unit_address(run.first), run.length * UNIT)) {

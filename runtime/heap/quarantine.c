@@ -34,11 +34,15 @@ static void release(struct run run) {
     }
 }
 
+void quarantine_end(size_t lane) {
+    release(exchange(lane, (struct run){0}));
+}
+
 void quarantine_add(size_t lane, struct run run) {
     release(exchange(lane, run));
     // What has been unmapped is no quicker to reuse than any other address, so it always waits.
     if (!PEEK(settings_of(lane)->quarantine) && run.pool != POOL_ALONE) {
-        release(exchange(lane, (struct run){0}));
+        quarantine_end(lane);
     }
 }
 

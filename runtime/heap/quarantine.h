@@ -11,6 +11,8 @@ enum { LANE_COUNT = 64 };
 // `run.state` is what the run will be once it is free. A clean one still has its first page.
 void quarantine_add(size_t lane, struct run run);
 
+void quarantine_end(size_t lane);
+
 // The rest leave private heaps out.
 
 // Lends out the run that waits in a lane, if it is in `state`.

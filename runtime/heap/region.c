@@ -11,8 +11,8 @@
 
 enum {
     SMALLEST_REGION = MIB / UNIT,
-    SMALLEST_LOCKED_REGION = 4,         // all of it counts against ulimit -l, which may be 8 MiB
-    DESTROYED_UNITS = 256 * MIB / UNIT, // how much stays inaccessible, besides the last heap
+    SMALLEST_LOCKED_REGION = 4,  // all of it counts against ulimit -l, which may be 8 MiB
+    DESTROYED_BYTES = 256 * MIB, // how much stays inaccessible, besides the last heap
 };
 
 struct region {
@@ -178,11 +178,12 @@ void regions_destroy(struct moat_heap *heap) {
     }
 
     lock_acquire(&window_lock);
-    regions_release_destroyed(DESTROYED_UNITS);
+    regions_release_destroyed(pages_spare_addresses(DESTROYED_BYTES) / UNIT);
     while (heap->regions.first != NULL) {
         struct region *region = (struct region *)heap->regions.first;
         list_remove(&heap->regions, &region->link);
-        if (heap->keeps_addresses) {
+        if (heap->keeps_addresses) { // without the gap, such regions merge into one mapping
+            pages_reserve_at(unit_address(region->first + region->length), UNIT);
             metadata_free(region);
         } else {
             list_append(&destroyed, &region->link);

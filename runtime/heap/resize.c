@@ -41,6 +41,9 @@ FAST_PATH void *resize(struct cache *home, struct block block, size_t size, bool
     } else if (!is_sampled(block) && (size >= SMALL_LIMIT || !thrifty)) {
         start = large_resize(block, size, home->arena);
     }
+    if (start == NULL && !thrifty && size <= block.size) {
+        start = block.start; // better a block that keeps its old size than a failure
+    }
     bool traced = option_of(own, OPTION_TRACE);
     if (start != NULL && UNLIKELY(traced || entry_tag(block.entry) < TAG_ARENA)) {
         note_allocation(block_at(start), traced ? stack_record(call.return_address) : 0);

@@ -20,7 +20,7 @@ enum {
     FEWEST_AUTO_LIVE = 128,
     UNITS_FOR_EACH_AUTO = 4 * MIB / UNIT,
     AUTO_WAITING_UNITS = 16 * MIB / UNIT,
-    WAITING_UNITS = 1024 * MIB / UNIT,
+    WAITING_BYTES = 1024 * MIB,
     MAPPING_BUDGET = 10000, // blocks that mprotect seals, at two mappings each
 };
 
@@ -99,7 +99,9 @@ static void mention_the_budget(void) {
 static struct run take_sealed(size_t size, size_t lane) {
     struct samples *samples = samples_of(lane);
     size_t most_auto = FEWEST_AUTO_LIVE + reserve_usage().pooled / UNITS_FOR_EACH_AUTO;
-    if (is_auto(lane) && samples->live_count >= most_auto) {
+    bool is_locked =
+        lane >= FIRST_PRIVATE && private_heap(lane)->is_concealed; // ulimit -l is small
+    if (is_auto(lane) && (samples->live_count >= most_auto || is_locked)) {
         return (struct run){0};
     }
     if (sealed_by_mapping >= MAPPING_BUDGET) {
@@ -185,7 +187,8 @@ void sample_release(struct block block, bool forever) {
     seal(run, 0, guards_usable_bytes(run));
     samples->live_count--;
     if (!forever) {
-        shorten_queue(samples, is_auto(run.pool) ? AUTO_WAITING_UNITS : WAITING_UNITS);
+        shorten_queue(samples, is_auto(run.pool) ? AUTO_WAITING_UNITS
+                                                 : pages_spare_addresses(WAITING_BYTES) / UNIT);
         enqueue(samples, run);
         purge_excess(run.pool);
     }

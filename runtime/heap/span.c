@@ -12,8 +12,8 @@ enum {
     SMALLEST_GROWTH = MIB / UNIT,
     LARGEST_GROWTH = 8 * MIB / UNIT,
     FIRST_GROWTH = SMALLEST_GROWTH / 2, // for a process that hardly allocates
-    SLAB_SCATTER = 16, // a slab of one unit has this many places to choose from
-    MOST_GAPS = 32,    // and a longer run two, unless slabs are not filling what was skipped
+    SLAB_SCATTER = 16,                  // a slab of one unit has this many places to choose from
+    MOST_GAPS = 32, // and a longer run two, unless slabs are not filling what was skipped
 };
 
 static uint64_t placement;
@@ -110,13 +110,19 @@ static struct run take(enum pool pool, size_t length, size_t alignment, bool eit
     return run;
 }
 
+// One that is not stays taken for good.
+static bool is_fit_for_use(struct run run) {
+    return run.state != RUN_DIRTY || !is_careful(settings_of(run.pool)) ||
+           run_poison_is_intact(run);
+}
+
 struct run span_take(enum pool pool, size_t length, size_t alignment, bool either_pool) {
     for (;;) {
         struct run run = take(pool, length, alignment, either_pool);
         if (run.first == 0) {
             return run;
         }
-        if (run.state != RUN_DIRTY || !is_careful(settings_of(pool)) || run_poison_is_intact(run)) {
+        if (is_fit_for_use(run)) {
             reserve_note_taken(run);
             return run;
         }
@@ -138,7 +144,11 @@ static struct run lengthen(struct run run, size_t length) {
     if (!mapped_and_free || next.pool != run.pool || next.length < extra) {
         return run;
     }
-    reserve_note_taken(run_carve(next, next.first, extra));
+    struct run added = run_carve(next, next.first, extra);
+    if (!is_fit_for_use(added)) {
+        return run;
+    }
+    reserve_note_taken(added);
     struct run longer = {run.first, length, run.pool, run.state};
     run_mark_taken(longer);
     return guards_arrange(longer) ? longer : shorten(longer, run.length);

@@ -101,7 +101,9 @@ static struct run map_at_frontier(struct map_request request) {
         }
         if (result == MAP_DONE && cover(end)) {
             bool huge = request.pool == POOL_HUGE;
-            frontier = end + huge; // the unit after huge pages stays unmapped, as their guard
+            // A gap is the guard of huge pages. It also keeps the kernel from merging stretches
+            // into a mapping so large that fork is refused.
+            frontier = end + (request.pool != POOL_ALONE);
             huge_pool_units += huge ? stretch.length : 0;
             return run_carve(run_free(stretch), first, request.length + request.headroom);
         }

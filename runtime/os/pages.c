@@ -1,12 +1,12 @@
 #include "os/pages.h"
 
-#include "os/bytes.h"
 #include "os/random.h"
 
 #include <errno.h>
 #include <linux/futex.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -136,6 +136,12 @@ bool pages_set_locked(void *address, size_t bytes, bool locked) {
                                 : munlock(address, bytes)) == 0;
 }
 
+size_t pages_spare_addresses(size_t wanted) {
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    (void)KEEPING_ERRNO(getrlimit(RLIMIT_AS, &limit));
+    return min_size(wanted, limit.rlim_cur / 16);
+}
+
 bool page_is_mapped(const void *address) {
     unsigned char resident = 0;
     void *page = (void *)round_down((uintptr_t)address, page_size);
@@ -150,6 +156,12 @@ int pages_set_concealed(void *address, size_t bytes, bool concealed) {
             : errno);
 }
 
+static void zero_page(volatile uint64_t *words) {
+    for (size_t index = 0; index < page_size / sizeof *words; index++) {
+        words[index] = 0;
+    }
+}
+
 // If the kernel will not say which are resident, all are taken to be, unless that could fault.
 static void zero_resident(char *address, size_t bytes, bool has_no_marker) {
     unsigned char resident[256];
@@ -159,7 +171,7 @@ static void zero_resident(char *address, size_t bytes, bool has_no_marker) {
         bool known = KEEPING_ERRNO(mincore(part, length, resident)) == 0;
         for (size_t page = 0; page < length / page_size; page++) {
             if (known ? resident[page] & 1 : has_no_marker) {
-                bytes_fill(part + page * page_size, 0, page_size);
+                zero_page((uint64_t *)(part + page * page_size));
             }
         }
     }
@@ -218,7 +230,11 @@ enum guard pages_seal(void *address, size_t bytes) {
     if (install_markers(address, bytes)) {
         return GUARD_MARKER;
     }
-    if (!pages_protect(address, bytes, PROT_NONE)) {
+    bool closed = pages_protect(address, bytes, PROT_NONE);
+    if (!PEEK(guard_markers_missing)) { // those before a locked part have gone in
+        advise(address, bytes, ADVICE_GUARD_REMOVE);
+    }
+    if (!closed) {
         return GUARD_NONE;
     }
     pages_purge(address, bytes);

@@ -33,6 +33,9 @@ bool pages_set_locked(void *address, size_t bytes, bool locked);
 // Asks the kernel, so it never faults. `address` need not be aligned.
 bool page_is_readable(const void *address);
 
+// How many bytes of addresses may be kept idle: `wanted`, or less under ulimit -v.
+size_t pages_spare_addresses(size_t wanted);
+
 // Whether anything at all is mapped there. `address` need not be aligned.
 bool page_is_mapped(const void *address);
 

@@ -1,5 +1,6 @@
 // glibc's calls for looking at the heap and tuning it.
 #include "heap/heap.h"
+#include "heap/misuse.h"
 #include "shim/own.h"
 #include "shim/process.h"
 #include "shim/thread.h"
@@ -10,7 +11,9 @@
 int own_malloc_trim(size_t pad) {
     (void)pad; // it is about the top of glibc's heap
     process_ensure_started();
-    return heap_trim(own_cache);
+    bool purged = heap_trim(own_cache);
+    report_any_damage(CALL("malloc_trim"));
+    return purged;
 }
 
 // The parameters describe glibc's own heap. Like glibc, accept what means nothing here.

@@ -1,5 +1,6 @@
 #include "shim/thread.h"
 
+#include "heap/misuse.h"
 #include "shim/process.h"
 
 #include <errno.h>
@@ -34,6 +35,7 @@ static void end_thread(void *unused) {
     stage = ENDED;
     if (cache != &no_cache) {
         cache_destroy(cache);
+        report_any_damage(CALL("pthread_exit"));
     }
 }
 

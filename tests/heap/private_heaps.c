@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -228,4 +230,32 @@ MOAT_SCENARIO(a_heap_gives_freed_memory_back) {
     REQUIRE_AT_MOST(resident_bytes(), before + 16 * MIB);
     malloc_trim(0);
     REQUIRE_AT_MOST(resident_bytes(), before + 2 * MIB);
+}
+
+MOAT_SCENARIO(the_last_large_block_goes_back_too) {
+    size_t before = resident_bytes();
+    free(filled_in(new_heap(NULL), 24 * MIB, 1));
+    REQUIRE_AT_MOST(resident_bytes(), before + 4 * MIB);
+}
+
+MOAT_SCENARIO(a_huge_block_is_freed_without_a_touch) {
+    moat_heap *heap = new_heap("zero=free,quarantine=off");
+    size_t before = resident_bytes();
+    unsigned char *block = moat_heap_alloc(heap, 64 * MIB, 0);
+    block[MIB] = 1;
+    REQUIRE(mprotect(block, 64 * MIB, PROT_NONE) == 0);
+    REQUIRE(freed(block)[MIB] == 0);
+    REQUIRE_AT_MOST(resident_bytes(), before + 4 * MIB);
+}
+
+MOAT_SCENARIO(heaps_leave_room_under_a_limit_on_addresses) {
+    REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){256 * MIB, 256 * MIB}) == 0);
+    serve_requests(300);
+    REQUIRE_AT_MOST(mapped_bytes(), 64 * MIB);
+    moat_heap *heap = new_heap(NULL);
+    for (size_t round = 0; round < 3; round++) {
+        void *block = moat_heap_alloc(heap, 150 * MIB, 0);
+        REQUIRE(block != NULL);
+        free(block);
+    }
 }

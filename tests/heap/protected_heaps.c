@@ -120,3 +120,12 @@ MOAT_SCENARIO(memory_that_cannot_be_locked_is_not_handed_out) {
     limit_locked_memory(4 * KIB);
     REQUIRE_EQUAL(moat_heap_conceal(new_heap(NULL)), ENOMEM);
 }
+
+MOAT_SCENARIO(automatic_sampling_does_not_spend_the_locked_memory) {
+    moat_heap *heap = new_heap("sample=auto,random=off");
+    REQUIRE_EQUAL(moat_heap_conceal(heap), 0);
+    for (size_t count = 0; count < 1000000; count++) {
+        free(moat_heap_alloc(heap, 32, 0));
+    }
+    REQUIRE_AT_MOST(locked_bytes(), 256 * KIB);
+}

@@ -2,6 +2,8 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "support/kernel.h"
 #include "support/probes.h"
@@ -132,4 +134,36 @@ MOAT_SCENARIO(every_call_works_on_sampled_blocks) {
     void *empty = malloc(opaque_size(0));
     REQUIRE(moat_freeable(empty) && moat_room(empty) == 0);
     free(empty);
+}
+
+// The kernel puts guard markers in as far as the locked page, and then refuses.
+MOAT_SCENARIO(a_block_freed_while_locked_leaves_no_guard_behind) {
+    set_options("sample=1,sample_edge=end,random=off,trim=off");
+    char *block = (char *)filled_block(8 * kernel_page_size(), 1);
+    REQUIRE(mlock(block + 4 * kernel_page_size(), kernel_page_size()) == 0);
+    char *stale = (char *)freed(block);
+    set_options("sample=off");
+    malloc_trim(0);
+    REQUIRE(moat_room(stale) == SIZE_MAX || is_readable(stale));
+    free_batch(allocate_batch(4 * MIB, 1000));
+}
+
+MOAT_SCENARIO(freed_blocks_leave_room_under_a_limit_on_addresses) {
+    REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){256 * MIB, 256 * MIB}) == 0);
+    set_options("sample=1,sample_edge=end");
+    REQUIRE_EQUAL(sampled_among(5000), 5000);
+    REQUIRE_AT_MOST(mapped_bytes(), 64 * MIB);
+}
+
+static size_t is_over_128_mib(const struct mapping *mapping) {
+    return mapping->end - mapping->start > 128 * MIB;
+}
+
+// The kernel refuses to fork a process with one mapping that is larger than the machine's memory.
+MOAT_SCENARIO(many_blocks_do_not_make_one_vast_mapping) {
+    set_options("sample=1");
+    for (size_t count = 0; count < 5000; count++) {
+        filled_block(1, 1);
+    }
+    REQUIRE_EQUAL(sum_over_mappings(is_over_128_mib), 0);
 }

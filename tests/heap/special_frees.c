@@ -81,3 +81,13 @@ MOAT_SCENARIO(an_address_freed_for_ever_outlasts_its_heap) {
     REQUIRE(!outlasts_its_heap(false));
     REQUIRE(outlasts_its_heap(true));
 }
+
+MOAT_SCENARIO(heaps_that_are_kept_for_ever_share_a_mapping) {
+    size_t before = mapping_count();
+    for (size_t count = 0; count < 500; count++) {
+        moat_heap *heap = moat_heap_create("request", NULL);
+        REQUIRE_EQUAL(moat_free_forever(moat_heap_alloc(heap, 100, 0)), 0);
+        REQUIRE_EQUAL(moat_heap_destroy(heap), 0);
+    }
+    REQUIRE_AT_MOST(mapping_count(), before + 50);
+}

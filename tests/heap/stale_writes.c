@@ -68,3 +68,26 @@ MOAT_SCENARIO(it_aborts) {
     expect_report("moat: corruption aborted: malloc()");
     REQUIRE_EQUAL(run_in_child(write_after_free), 128 + SIGABRT);
 }
+
+static void *write_after_free_and_end(void *unused) {
+    freed(malloc(200))[0] = 0;
+    return unused;
+}
+
+MOAT_SCENARIO(it_is_found_when_the_thread_ends) {
+    watch_violations();
+    set_options("preset=debug");
+    run_on_thread(write_after_free_and_end, NULL);
+    REQUIRE_VIOLATION("corruption", "pthread_exit", NULL, MOAT_ABORTED);
+}
+
+MOAT_SCENARIO(it_is_found_when_a_neighbour_grows_over_it) {
+    watch_violations();
+    set_options("preset=debug,trim=off,quarantine=off");
+    unsigned char *first = malloc(200 * KIB);
+    unsigned char *second = malloc(200 * KIB);
+    REQUIRE(second == first + 256 * KIB);
+    freed(second)[8] = 0;
+    REQUIRE(realloc(opaque_pointer(first), 400 * KIB) != first);
+    REQUIRE_VIOLATION("corruption", "realloc", NULL, MOAT_ABORTED);
+}

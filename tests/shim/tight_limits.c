@@ -100,7 +100,7 @@ static void take_all_memory(void) {
 }
 
 SCENARIO(a_shrinking_realloc_never_fails) {
-    const size_t sizes[] = {100, 4000, 300000, 33 * MIB};
+    const size_t sizes[] = {100, 4000, 60000, 300000, 33 * MIB};
     for (size_t index = 0; index < COUNT_OF(sizes); index++) {
         blocks[index] = patterned_block(sizes[index]);
     }
