@@ -8,12 +8,14 @@
 #   reference                      not at all: glibc or the linked allocator is the reference
 #   default, fast, strict, debug   preloaded, with that preset
 #   shared, archive, static        linked: -lmoat; libmoat.a; libmoat.a in a fully static program
+#   twice                          libmoat.a, with the shared library preloaded as well
 #   native, or a system that       libmoat.a behind the test kernel
 #     support/kernel.h names
 #   tsan, ubsan                    a sanitized copy that serves the test's own calls alone
 
 set(link_shared moat)
 set(link_archive moat_static)
+set(link_twice moat_static)
 set(link_static moat_static -static)
 set(kernel_ways native no_guard_markers pages_16k pages_64k bits_39)
 
@@ -52,6 +54,8 @@ function(scenario_setting result way reference on_moat)
         set(${result} ${reference} none none PARENT_SCOPE)
     elseif(way MATCHES "^(tsan|ubsan)$")
         set(${result} any none none PARENT_SCOPE)
+    elseif(way STREQUAL "twice")
+        set(${result} ${on_moat} $<TARGET_FILE:moat> none PARENT_SCOPE)
     elseif(DEFINED link_${way} OR way IN_LIST kernel_ways)
         set(${result} ${on_moat} none none PARENT_SCOPE)
     elseif(way STREQUAL "default")

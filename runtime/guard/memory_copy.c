@@ -10,7 +10,6 @@ static void *copy(void *to, const void *from, size_t count, size_t known, enum w
     size_t admitted = admit_write(to, count, known, width, call);
     size_t room = room_for(from);
     size_t bytes = bytes_in(admitted, width);
-    // A length that is wrong for both blocks is one mistake.
     if (UNLIKELY(room < bytes || (room == 0 && count != 0))) {
         report_overreach(call, USE_READ, from, bytes_in(count, width));
         room = min_size(room, bytes);

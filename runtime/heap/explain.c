@@ -32,12 +32,16 @@ static size_t unit_before_hole(const void *address) {
     return 0;
 }
 
-// For an address past a slab's last usable slot, that slot. Otherwise `block` itself.
+// No block was ever past a slab's last usable slot, so only a live one there is to blame.
 static struct block last_usable(struct block block) {
     const struct slab *slab = entry_slab(block.entry);
     size_t index = (size_t)(block.state - slab->states);
     size_t last = (size_t)PEEK(slab->lowest) + PEEK(slab->count) - 1;
-    return index > last ? block_at(block.start - (index - last) * block.capacity) : block;
+    if (index <= last) {
+        return block;
+    }
+    block = block_at(block.start - (index - last) * block.capacity);
+    return block.status == BLOCK_LIVE ? block : (struct block){.status = BLOCK_UNUSED};
 }
 
 // No access that was once right reaches a slot's last byte, because every slot has one to spare.
@@ -67,6 +71,9 @@ static struct block nearest(const char *address, size_t bytes) {
     size_t before = block.status == BLOCK_FOREIGN ? unit_before_hole(address) : 0;
     if (before != 0) {
         block = block_at(unit_address(before + 1) - 1);
+        block = block.state != NULL ? last_usable(block) : block;
+        bool is_free_slot = block.state != NULL && block.status != BLOCK_LIVE;
+        return is_free_slot ? (struct block){.status = BLOCK_UNUSED} : block;
     }
     return block.state != NULL ? last_usable(block) : block;
 }
@@ -102,10 +109,11 @@ struct subject explain_block(const void *address, size_t bytes) {
     }
     bool in_heap = block.status != BLOCK_FOREIGN;
     const struct moat_heap *heap = in_heap ? heap_at(block.start ?: address) : thread_heap;
+    bool is_unused = block.status == BLOCK_UNUSED && block_at(address).status == BLOCK_UNUSED;
     struct subject subject = {
         .start = block.start,
         .size = block.size,
-        .is_freed = in_heap && block.status != BLOCK_LIVE,
+        .is_freed = block.status == BLOCK_FREED || is_unused, // it may have been freed long ago
         .on_error = option_of(heap != NULL ? &heap->settings : &settings, OPTION_ON_ERROR),
     };
     if (heap != NULL && in_heap) {
@@ -122,6 +130,11 @@ struct subject explain_block(const void *address, size_t bytes) {
 }
 
 static enum place place_in_hole(const void *address) {
+    const char *next_unit = (const char *)round_up((uintptr_t)address + 1, UNIT);
+    if (next_unit - (const char *)address <= LONGEST_UNDERFLOW &&
+        block_at(next_unit).status == BLOCK_LIVE && !page_is_mapped(address)) {
+        return PLACE_GUARD;
+    }
     size_t before = unit_before_hole(address);
     if (before == 0) {
         return PLACE_FOREIGN;

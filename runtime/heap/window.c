@@ -43,7 +43,7 @@ static bool cover(size_t end) {
     if (end < old_count) {
         return true;
     }
-    size_t count = max_size(next_power_of_two(end + 1), FEWEST_TABLE_UNITS);
+    size_t count = round_up(max_size(end + 1, 2 * old_count), FEWEST_TABLE_UNITS);
     size_t bytes_for_each = sizeof(struct unit_record) + sizeof(struct bound) + sizeof(map_entry);
     struct unit_record *records = metadata_map(count * bytes_for_each);
     if (records == NULL) {

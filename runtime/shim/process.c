@@ -2,8 +2,10 @@
 
 #include "fault/fault.h"
 #include "heap/heap.h"
+#include "os/modules.h"
 #include "os/text.h"
 #include "report/reporter.h"
+#include "shim/entry.h"
 #include "shim/fork.h"
 #include "shim/new.h"
 #include "shim/own.h"
@@ -11,6 +13,7 @@
 #include "shim/thread.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -42,10 +45,18 @@ static struct options options_from(char **environment) {
     return options;
 }
 
+// Preloaded into a program that has libmoat.a, or a sanitizer. That one's handler would take this
+// one's for the program's own, and let it go first.
+static bool is_second_copy(void) {
+    return !malloc_is_ours() && module_around(sigaction) != module_around(&started);
+}
+
 static void configure(const struct options *options) {
     heap_configure(options);
     reporter_configure(options);
-    fault_configure(options);
+    if (!is_second_copy()) {
+        fault_configure(options);
+    }
 }
 
 static void start(char **environment) {

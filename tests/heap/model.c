@@ -106,7 +106,9 @@ static void resize(struct model *model, struct reference *row) {
         REQUIRE(is_aligned(start, 16));
         check_contents(*row, start, size);
         REQUIRE(moat_handle_get(row->handle) == NULL);
-        *row = (struct reference){.start = start, .size = size};
+        // Where memory is short, a block that should shrink may stay as it was.
+        bool stayed = model->memory_may_run_out && size < row->size && moat_room(start) == row->size;
+        *row = (struct reference){.start = start, .size = stayed ? row->size : size};
         fill(model, row);
     }
     check(*row);

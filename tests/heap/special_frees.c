@@ -22,11 +22,14 @@ MOAT_SCENARIO(a_wrong_size_frees_nothing) {
     REQUIRE(moat_free_sized(NULL, 1) == 0 && moat_free_forever(NULL) == 0);
 }
 
-// Holds many blocks at once, so that all free memory of that size is used.
+// One block at a time, and then many at once, so that all free memory of that size is used.
 static bool comes_back(const char *address, size_t size) {
     static char *blocks[10000];
     size_t count = size < KIB ? COUNT_OF(blocks) : 100;
     bool found = false;
+    for (size_t index = 0; index < count; index++) {
+        found |= (char *)freed(malloc(size)) == address;
+    }
     for (size_t round = 0; round < 3; round++) {
         for (size_t index = 0; index < count; index++) {
             blocks[index] = malloc(size);

@@ -65,6 +65,7 @@ scenario_tests(setuid.c WAYS archive static)
 
 scenario_tests(linked_program.c WAYS shared archive static)
 scenario_tests(linked_cxx_program.cpp WAYS shared archive static)
+scenario_tests(two_copies.c WAYS twice)
 scenario_tests(only_libc_allocates.c WAYS shared archive)
 
 shim_library_test(moat exports_exactly_the_listed_symbols)

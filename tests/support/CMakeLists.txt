@@ -7,7 +7,7 @@ target_compile_definitions(test_support PRIVATE PLUGIN_DIRECTORY="${PROJECT_BINA
 target_link_libraries(test_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(test_kernel STATIC kernel.c)
-foreach(call mmap munmap mremap madvise mprotect getauxval clock_gettime)
+foreach(call mmap munmap mremap madvise mprotect mincore getauxval clock_gettime)
     target_link_options(test_kernel INTERFACE LINKER:--wrap=${call},--undefined=__wrap_${call})
 endforeach()
 

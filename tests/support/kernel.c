@@ -99,6 +99,18 @@ int __wrap_madvise(void *address, size_t bytes, int advice) {
     return refuses(address, bytes) ? -1 : __real_madvise(address, bytes, advice);
 }
 
+int __real_mincore(void *address, size_t bytes, unsigned char *resident);
+
+// One answer for each page of the size that Moat has been told.
+int __wrap_mincore(void *address, size_t bytes, unsigned char *resident) {
+    for (size_t offset = 0; offset < bytes; offset += kernel_page_size()) {
+        if (__real_mincore((char *)address + offset, 1, resident++) != 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
 int __wrap_mprotect(void *address, size_t bytes, int protection) {
     // libc was laid out for the real system, so its symbols may not be changed on this one.
     if (was_placed_by_the_system(address)) {

@@ -8,11 +8,13 @@ pub fn for_kind(kind: &str) -> Option<&'static str> {
         }
         "use-after-free" => {
             "A block was used after it was freed. Look for a pointer that outlives the free, or \
-             that was kept across a realloc."
+             that was kept across a realloc. Run with sample=1 to see where the block was \
+             allocated and freed."
         }
         "double-free" => {
             "A block was freed twice. Look for two owners, or an error path that frees what its \
-             caller frees too."
+             caller frees too, or a block that outlived its private heap. Run with trace=on to \
+             see the first free."
         }
         "invalid-free" => {
             "The pointer is not one that malloc returned. Look for a pointer that was advanced or \
@@ -31,8 +33,9 @@ pub fn for_kind(kind: &str) -> Option<&'static str> {
              Run with sample=1 to catch the store itself."
         }
         "fault" => {
-            "The processor refused an instruction. Find the register that holds the bad address, \
-             and trace where its value came from."
+            "The processor refused an instruction. After a stack overflow, look for recursion or \
+             a huge array; after SIGFPE, for a divisor of zero. Otherwise find the register that \
+             holds the bad address, and trace where its value came from."
         }
         "leak" => {
             "Nothing points to a block that was never freed. Look for a return, or an assignment, \
