@@ -103,35 +103,32 @@ FAST_PATH ptrdiff_t glance(enum stop stop, const char *text, const char *other, 
 
 enum { SHORT_BYTES = 4 * sizeof(chunk) };
 
-typedef uint64_t eight_bytes __attribute__((aligned(1), may_alias));
 typedef uint32_t four_bytes __attribute__((aligned(1), may_alias));
 
-// Copies a piece from each end, which may overlap. Every load comes before any store.
-#define COPY_ENDS(type, to, from, count)                              \
-    do {                                                              \
-        type head = *(const type *)(from);                            \
-        type tail = *(const type *)((from) + (count) - sizeof(type)); \
-        *(type *)(to) = head;                                         \
-        *(type *)((to) + (count) - sizeof(type)) = tail;              \
+// Copies one to four pieces' worth with no branch: up to two, the inner pieces repeat the outer.
+// Every load comes before any store.
+#define COPY_PIECES(type, to, from, count)                          \
+    do {                                                            \
+        size_t last = (count) - sizeof(type);                       \
+        size_t step = ((count) - 1) / 2 & sizeof(type);             \
+        type first_piece = *(const type *)(from);                   \
+        type second_piece = *(const type *)((from) + step);         \
+        type third_piece = *(const type *)((from) + (last - step)); \
+        type last_piece = *(const type *)((from) + last);           \
+        *(type *)(to) = first_piece;                                \
+        *(type *)((to) + step) = second_piece;                      \
+        *(type *)((to) + (last - step)) = third_piece;              \
+        *(type *)((to) + last) = last_piece;                        \
     } while (0)
 
-// memmove, for up to SHORT_BYTES.
+// memmove, for up to SHORT_BYTES. Lengths are hard to predict, so it has fewer cases than glibc's,
+// which wins back part of the check's cost.
 FAST_PATH void move_short(char *to, const char *from, size_t count) {
     if (LIKELY(count >= sizeof(chunk))) {
-        // With no branch: up to half of SHORT_BYTES, the inner two repeat the outer two.
-        size_t step = (count - 1) / 2 & sizeof(chunk);
-        chunk second = chunk_at(from + step, 0);
-        chunk third = chunk_at(from + count - sizeof(chunk) - step, 0);
-        COPY_ENDS(chunk, to, from, count);
-        *(chunk *)(to + step) = second;
-        *(chunk *)(to + count - sizeof(chunk) - step) = third;
-    } else if (count >= sizeof(eight_bytes)) {
-        COPY_ENDS(eight_bytes, to, from, count);
-    } else if (count >= sizeof(four_bytes)) {
-        COPY_ENDS(four_bytes, to, from, count);
+        COPY_PIECES(chunk, to, from, count);
+    } else if (LIKELY(count >= sizeof(four_bytes))) {
+        COPY_PIECES(four_bytes, to, from, count);
     } else if (count != 0) {
-        char middle = from[count / 2];
-        COPY_ENDS(char, to, from, count);
-        to[count / 2] = middle;
+        COPY_PIECES(char, to, from, count);
     }
 }

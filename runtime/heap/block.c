@@ -103,20 +103,6 @@ struct cache *block_admit(struct cache *cache, struct block block, const void *p
     return heap != NULL ? &heap->cache : cache;
 }
 
-// The releases pair with the acquire in verify.c.
-bool block_change_state(const struct settings *own, struct block block, slot_state state) {
-    if (!is_careful(own)) {
-        __atomic_store_n(block.state, state, __ATOMIC_RELEASE);
-        return true;
-    }
-    slot_state found = PEEK(*block.state);
-    while (state_is_live(found) &&
-           !__atomic_compare_exchange_n(block.state, &found, state, true, __ATOMIC_RELEASE,
-                                        __ATOMIC_RELAXED)) {
-    }
-    return state_is_live(found);
-}
-
 bool block_seize(const struct settings *own, struct block block, struct call call) {
     bool won = block.state != NULL ? block_change_state(own, block, STATE_HELD)
                : is_sampled(block) ? sample_claim(block)

@@ -20,6 +20,20 @@ bool block_free(struct cache *cache, void *pointer, struct claim claim, struct c
 struct cache *block_admit(struct cache *cache, struct block block, const void *pointer,
                           struct call call);
 // Changes a live slot's state. False if careful, and another thread has freed it since the lookup.
-bool block_change_state(const struct settings *own, struct block block, slot_state state);
+// The releases pair with the acquire in verify.c.
+FAST_PATH bool block_change_state(const struct settings *own, struct block block,
+                                  slot_state state) {
+    if (!is_careful(own)) {
+        __atomic_store_n(block.state, state, __ATOMIC_RELEASE);
+        return true;
+    }
+    slot_state found = PEEK(*block.state);
+    while (state_is_live(found) &&
+           !__atomic_compare_exchange_n(block.state, &found, state, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED)) {
+    }
+    return state_is_live(found);
+}
+
 // Makes a block read as freed, so that this thread alone goes on with it. Reports if it cannot.
 bool block_seize(const struct settings *own, struct block block, struct call call);

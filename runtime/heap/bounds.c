@@ -10,11 +10,9 @@ enum { REACH_UNITS = 2 };
 
 struct bounds bounds __attribute__((aligned(CACHE_LINE)));
 
+// Plain stores, which the compiler can join. A reader copes with any mix of old and new words.
 static void set(size_t unit, struct bound bound) {
-    POKE(bounds.table[unit].last, bound.last);
-    POKE(bounds.table[unit].reciprocal, bound.reciprocal);
-    POKE(bounds.table[unit].slot_size, bound.slot_size);
-    POKE(bounds.table[unit].states, bound.states);
+    bounds.table[unit] = bound;
 }
 
 void bounds_grow(struct bound *table) {
@@ -36,7 +34,7 @@ void bounds_publish(void) {
 
 void bounds_clear(size_t first, size_t count) {
     for (size_t unit = first; unit < first + count; unit++) {
-        if (bounds.table[unit].last != 0) {
+        if (bounds.table[unit].last != 0) { // pages of empty entries stay untouched
             set(unit, (struct bound){0});
         }
     }

@@ -44,7 +44,7 @@ FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family famil
         return NULL;
     }
     struct slot slot = *top;
-    if (UNLIKELY(PEEK(*slot.state) != STATE_HELD) || UNLIKELY(--cache->sampler.countdown <= 0)) {
+    if (UNLIKELY(PEEK(*slot.state) != STATE_HELD) || UNLIKELY(--cache->sampler.countdown < 0)) {
         return NULL;
     }
     if (slot.start == NULL) {
@@ -55,28 +55,28 @@ FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family famil
     return make_live(&settings, slot, size, bin->slot_size, family);
 }
 
-// `style` is a constant, and is the one in the settings. FREE_STANDARD need read no option.
-FAST_PATH bool try_free(struct cache *cache, void *pointer, enum free_style style) {
-    bool standard = style == FREE_STANDARD;
-    map_entry entry = entry_at(unit_of(pointer));
-    struct bin *bin = &cache->bins[entry_detail(entry)];
-    if (UNLIKELY(entry_tag(entry) != cache->tag)) {
-        if (entry_tag(entry) < TAG_ARENA || is_bulky(entry)) {
-            return false;
-        }
-        bin = &cache->bins[OUTBOUND];
+// The bin for a slot of this unit, or NULL if it is not one that the fast path frees.
+FAST_PATH struct bin *bin_for(struct cache *cache, map_entry entry) {
+    if (LIKELY(entry_tag(entry) == cache->tag)) {
+        return &cache->bins[entry_detail(entry)];
     }
-    if (UNLIKELY(!is_slot_start(entry, pointer)) || UNLIKELY(bin->top == bin->limit)) {
+    return entry_tag(entry) < TAG_ARENA || is_bulky(entry) ? NULL : &cache->bins[OUTBOUND];
+}
+
+// Whether `pointer`, in a slab, starts a live block that has one of `marks` and is intact.
+FAST_PATH bool find_sound(struct block *block, map_entry entry, void *pointer, unsigned marks) {
+    if (UNLIKELY(!is_slot_start(entry, pointer))) {
         return false;
     }
     struct slot slot = {pointer, slot_state_at(entry, pointer)};
-    struct block block = small_block(entry, slot, PEEK(*slot.state));
-    if (UNLIKELY(!(block.marks & (standard ? MARK_CANARY : MARKS))) ||
-        UNLIKELY(!block_is_intact(block))) {
-        return false;
-    }
-    POKE(*slot.state, STATE_HELD);
-    bin_add(bin, slot, standard || PEEK(settings.quarantine));
+    *block = small_block(entry, slot, PEEK(*slot.state));
+    return LIKELY(block->marks & marks) && LIKELY(block_is_intact(*block));
+}
+
+// The bin is not full. `standard` is a constant, and then no option need be read.
+FAST_PATH void free_into(struct bin *bin, struct block block, bool standard) {
+    POKE(*block.state, STATE_HELD);
+    bin_add(bin, (struct slot){block.start, block.state}, standard || PEEK(settings.quarantine));
     if (!standard) {
         wipe_as_set(&settings, block);
     } else if (LIKELY(block.capacity <= STANDARD_POISON)) {
@@ -84,6 +84,19 @@ FAST_PATH bool try_free(struct cache *cache, void *pointer, enum free_style styl
     } else {
         wipe(block, STANDARD_POISON, POISON_BYTE);
     }
+}
+
+// `style` is a constant, and is the one in the settings.
+FAST_PATH bool try_free(struct cache *cache, void *pointer, enum free_style style) {
+    bool standard = style == FREE_STANDARD;
+    map_entry entry = entry_at(unit_of(pointer));
+    struct bin *bin = bin_for(cache, entry);
+    struct block block;
+    if (UNLIKELY(bin == NULL) || UNLIKELY(bin->top == bin->limit) ||
+        !find_sound(&block, entry, pointer, standard ? MARK_CANARY : MARKS)) {
+        return false;
+    }
+    free_into(bin, block, standard);
     return true;
 }
 

@@ -4,11 +4,16 @@
 #include "heap/note.h"
 #include "heap/private.h"
 
+// Half of the slot.
+static size_t tolerable_waste(struct block block) {
+    return block.capacity / 2 + MIN_ALIGNMENT;
+}
+
 static bool fits_its_slot(struct block block, size_t size, size_t most_waste) {
     return size < block.capacity && block.capacity - size <= min_size(most_waste, MOST_SLACK);
 }
 
-static bool resize_in_slot(const struct settings *own, struct block block, size_t size) {
+FAST_PATH bool resize_in_slot(const struct settings *own, struct block block, size_t size) {
     // Marked as having no canary while the canary moves, so that moat_verify leaves it alone.
     if (!block_change_state(own, block, state_for(size, block.capacity, FAMILY_MALLOC))) {
         return false;
@@ -30,12 +35,12 @@ static bool resize_in_slot(const struct settings *own, struct block block, size_
 }
 
 // Resizes without copying, or returns NULL. If `thrifty`, not where that would waste much.
-FAST_PATH void *resize(struct cache *home, struct block block, size_t size, bool thrifty,
-                       struct call call) {
+static void *resize(struct cache *home, struct block block, size_t size, bool thrifty,
+                    struct call call) {
     const struct settings *own = settings_of(home->arena);
     void *start = NULL;
     if (block.state != NULL) {
-        size_t most_waste = thrifty ? block.capacity / 2 + MIN_ALIGNMENT : SIZE_MAX;
+        size_t most_waste = thrifty ? tolerable_waste(block) : SIZE_MAX;
         bool done = fits_its_slot(block, size, most_waste) && resize_in_slot(own, block, size);
         start = done ? block.start : NULL;
     } else if (!is_sampled(block) && (size >= SMALL_LIMIT || !thrifty)) {
@@ -71,10 +76,10 @@ static SLOW_PATH void *replace_damaged(struct cache *home, struct block block, s
     return moved;
 }
 
-void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct call call) {
+static SLOW_PATH void *reallocate_in_full(struct cache *cache, void *pointer, size_t size,
+                                          struct call call) {
     struct block block = block_at(pointer);
-    bool ordinary = is_start_of_live(block, pointer) && entry_tag(block.entry) >= TAG_ARENA;
-    struct cache *home = LIKELY(ordinary) ? cache : block_admit(cache, block, pointer, call);
+    struct cache *home = block_admit(cache, block, pointer, call);
     if (home == NULL) {
         return NULL;
     }
@@ -93,8 +98,32 @@ void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct c
         // Failing has made what room it could, and a shrinking block needs none.
         return resize(home, block, size, false, call);
     }
-    if (!try_standard_free(cache, pointer)) {
-        block_free(cache, pointer, (struct claim){FAMILY_ANY, .size = SIZE_UNKNOWN}, call);
+    block_free(cache, pointer, (struct claim){FAMILY_ANY, .size = SIZE_UNKNOWN}, call);
+    return moved;
+}
+
+// As in fast.h: the whole job, or NULL with nothing changed.
+FAST_PATH void *try_reallocate(struct cache *cache, void *pointer, size_t size) {
+    map_entry entry = entry_at(unit_of(pointer));
+    struct bin *bin = bin_for(cache, entry);
+    struct block block;
+    if (UNLIKELY(PEEK(settings.free_style) != FREE_STANDARD) ||
+        UNLIKELY(size >= PEEK(settings.fast_size_limit)) || UNLIKELY(bin == NULL) ||
+        !find_sound(&block, entry, pointer, MARK_CANARY)) {
+        return NULL;
+    }
+    if (fits_its_slot(block, size, tolerable_waste(block))) {
+        return resize_in_slot(&settings, block, size) ? pointer : NULL;
+    }
+    void *moved = bin->top != bin->limit ? try_allocate(cache, size, FAMILY_MALLOC) : NULL;
+    if (LIKELY(moved != NULL)) {
+        bytes_copy(moved, pointer, min_size(size, block.size));
+        free_into(bin, block, true);
     }
     return moved;
+}
+
+void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct call call) {
+    void *block = try_reallocate(cache, pointer, size);
+    return LIKELY(block != NULL) ? block : reallocate_in_full(cache, pointer, size, call);
 }

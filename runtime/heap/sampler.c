@@ -19,7 +19,7 @@ static uint64_t next_auto_time; // for the whole process
 static void draw(struct sampler *sampler, const struct settings *own, size_t mean) {
     bool exact = mean == 1 || option_of(own, OPTION_RANDOM) == RANDOM_OFF;
     size_t distance = exact ? mean : 1 + random_secret() % (2 * mean - 1);
-    POKE(sampler->countdown, (long)min_size(distance, LONGEST_COUNTDOWN));
+    POKE(sampler->countdown, (long)min_size(distance, LONGEST_COUNTDOWN) - 1);
     POKE(sampler->beyond, excess_over(distance, LONGEST_COUNTDOWN));
 }
 
@@ -54,7 +54,7 @@ bool sampler_look(struct sampler *sampler, const struct settings *own, size_t si
     }
     size_t beyond = PEEK(sampler->beyond);
     if (beyond != 0) {
-        POKE(sampler->countdown, (long)min_size(beyond, LONGEST_COUNTDOWN));
+        POKE(sampler->countdown, (long)min_size(beyond, LONGEST_COUNTDOWN) - 1);
         POKE(sampler->beyond, excess_over(beyond, LONGEST_COUNTDOWN));
         return false;
     }

@@ -76,10 +76,15 @@ static THREAD_LOCAL struct catcher *innermost_catcher;
 // The unwinder asks this about call_catching's frame: first whether it has a handler, and then,
 // when the frames below have been cleaned up, to run it. A thread's cancellation passes through.
 // It is global, or `ld -r` would merge this routine's unwind record with another local one's.
-_Unwind_Reason_Code catch_everything(int version, _Unwind_Action actions, _Unwind_Exception_Class class, struct _Unwind_Exception *exception, struct _Unwind_Context *context);
+_Unwind_Reason_Code catch_everything(int version, _Unwind_Action actions,
+                                     _Unwind_Exception_Class class,
+                                     struct _Unwind_Exception *exception,
+                                     struct _Unwind_Context *context);
 
-_Unwind_Reason_Code catch_everything(int version, _Unwind_Action actions, _Unwind_Exception_Class class,
-                 struct _Unwind_Exception *exception, struct _Unwind_Context *context) {
+_Unwind_Reason_Code catch_everything(int version, _Unwind_Action actions,
+                                     _Unwind_Exception_Class class,
+                                     struct _Unwind_Exception *exception,
+                                     struct _Unwind_Context *context) {
     (void)version;
     (void)class;
     (void)context;

@@ -107,7 +107,8 @@ static void resize(struct model *model, struct reference *row) {
         check_contents(*row, start, size);
         REQUIRE(moat_handle_get(row->handle) == NULL);
         // Where memory is short, a block that should shrink may stay as it was.
-        bool stayed = model->memory_may_run_out && size < row->size && moat_room(start) == row->size;
+        bool stayed =
+            model->memory_may_run_out && size < row->size && moat_room(start) == row->size;
         *row = (struct reference){.start = start, .size = stayed ? row->size : size};
         fill(model, row);
     }
