@@ -1,15 +1,15 @@
-// The check that every call of the printf family passes through.
+// The full check of a printf format and its strings.
 #include "guard/print.h"
 
-#include "guard/print_format.h"
 #include "guard/scoped.h"
 
 #include <errno.h>
 
+// For a string that has no terminator in its room.
 // The precision counts what is printed: bytes in printf, and wide characters in wprintf.
 // glibc stops at an encoding error too.
-bool precision_stops_within(const void *string, enum width width, size_t room,
-                            enum width format_width, size_t precision) {
+static bool precision_stops_within(const void *string, enum width width, size_t room,
+                                   enum width format_width, size_t precision) {
     if (width == format_width || precision == UNLIMITED) {
         return false;
     }
@@ -31,67 +31,22 @@ bool precision_stops_within(const void *string, enum width width, size_t room,
     return printed >= precision;
 }
 
-FAST_PATH bool is_positional(struct print_conversion conversion) {
-    // One more than NO_ARGUMENT is 0, and one more than NEXT_ARGUMENT is 1.
-    return conversion.position != NEXT_ARGUMENT ||
-           ((conversion.width_position + 1) | (conversion.precision_position + 1)) > 1;
-}
-
-// NOLINTBEGIN(clang-analyzer-valist.Uninitialized, bugprone-branch-clone): they differ in type
-SLOW_PATH static bool next_is_sound(struct printing *printing, struct cursor *cursor,
-                                    va_list *arguments) {
-    struct print_conversion conversion = read_print_conversion(cursor);
-    if (is_positional(conversion)) {
-        return false;
-    }
-    if (conversion.width_position != NO_ARGUMENT) {
-        (void)va_arg(*arguments, int);
-    }
-    if (conversion.precision_position != NO_ARGUMENT) {
-        conversion.precision = precision_from(va_arg(*arguments, int));
-    }
-    switch (conversion.kind) {
-    case PRINTS_WORD:
-        (void)va_arg(*arguments, long);
+bool string_is_sound(struct printing *printing, const void *string, enum width width, size_t room,
+                     size_t precision) {
+    if (room == UNLIMITED || string == NULL) {
         return true;
-    case PRINTS_DOUBLE:
-        (void)va_arg(*arguments, double);
+    }
+    size_t distance = (uintptr_t)printing->target - (uintptr_t)string;
+    if (UNLIKELY(distance < room) && !ends_within(string, width, distance)) {
+        printing->reads_target = true;
+    }
+    // Each character that is read uses up at least one of the precision, unless it is decoded.
+    if (width >= printing->width && precision <= characters_in(room, width)) {
         return true;
-    case PRINTS_LONG_DOUBLE:
-        (void)va_arg(*arguments, long double);
-        return true;
-    case PRINTS_STRING: {
-        const void *string = va_arg(*arguments, const void *);
-        return string_is_sound(printing, string, conversion.width, room_for(string),
-                               conversion.precision);
     }
-    case PRINTS_COUNT:
-        return room_for(va_arg(*arguments, void *)) >= conversion.size;
-    default:
-        return conversion.kind == PRINTS_NO_ARGUMENT;
-    }
+    return ends_within(string, width, room) ||
+           precision_stops_within(string, width, room, printing->width, precision);
 }
-
-// True if the arguments are taken in order, and all is well with them.
-FAST_PATH bool is_plainly_sound(struct printing *printing, struct cursor cursor, va_list *rest) {
-    bool is_standard = !any_is_registered();
-    bool is_sound = true;
-    while (is_sound && skip_to_conversion(&cursor)) {
-        enum print_kind kind = is_standard ? read_common_conversion(&cursor) : PRINTS_UNKNOWN;
-        if (kind == PRINTS_WORD) {
-            (void)va_arg(*rest, long);
-        } else if (kind == PRINTS_STRING) {
-            const void *string = va_arg(*rest, const void *);
-            is_sound = string_is_sound(printing, string, NARROW, room_for(string), UNLIMITED);
-        } else {
-            struct cursor copy = cursor; // so that the loop's own stays in registers
-            is_sound = next_is_sound(printing, &copy, rest);
-            cursor.index = copy.index;
-        }
-    }
-    return is_sound;
-}
-// NOLINTEND(clang-analyzer-valist.Uninitialized, bugprone-branch-clone)
 
 struct cut_format {
     struct printing *printing;
@@ -117,19 +72,12 @@ SLOW_PATH static int print_cut_format(struct printing *printing, const void *for
 }
 
 int print_checked(struct printing *printing, const void *format, va_list arguments) {
-    if (UNLIKELY(!setting(OPTION_CHECK_LIBC) || format == NULL)) {
+    if (!setting(OPTION_CHECK_LIBC) || format == NULL ||
+        (printing->width == NARROW && print_passes(format, arguments, printing->target))) {
         return printing->print(printing, format, arguments);
     }
     size_t room = room_for(format);
-    if (UNLIKELY(!string_is_sound(printing, format, printing->width, room, UNLIMITED))) {
-        return print_cut_format(printing, format, room, arguments);
-    }
-    va_list rest;
-    va_copy(rest, arguments);
-    bool is_sound = printing->width == NARROW
-                        ? is_plainly_sound(printing, (struct cursor){format, NARROW, 0}, &rest)
-                        : is_plainly_sound(printing, (struct cursor){format, WIDE, 0}, &rest);
-    va_end(rest);
-    return LIKELY(is_sound) ? printing->print(printing, format, arguments)
-                            : print_by_table(printing, format, arguments);
+    return string_is_sound(printing, format, printing->width, room, UNLIMITED)
+               ? print_by_table(printing, format, arguments)
+               : print_cut_format(printing, format, room, arguments);
 }

@@ -13,6 +13,7 @@ typedef int printer(struct printing *printing, const void *format, va_list argum
 struct printing {
     struct call call;
     printer *print;
+    void *next;       // the v form that `print` calls, unless the target is a buffer
     enum width width; // of the format
     bool is_fortified;
     int flag;     // of a _chk form
@@ -30,37 +31,22 @@ struct printing {
     bool is_unchecked; // the arguments could not be told apart
 };
 
+// Whether all is plainly well with a narrow format and its arguments, and no string in the heap
+// reaches `target`. False says only that the full check is needed.
+bool print_passes(const char *format, va_list arguments, const void *target);
+
 // Checks the format and what its arguments point to, reports, and prints what is sound.
 int print_checked(struct printing *printing, const void *format, va_list arguments);
 
 // The same for sprintf, snprintf and swprintf, whose target is checked too.
 int print_to_buffer(struct printing *printing, const void *format, va_list arguments);
 
-// What print_checked does for positional arguments, and to go on after a violation.
-// The format itself is sound.
+// The rest of print_checked, once the format itself is sound.
 int print_by_table(struct printing *printing, const void *format, va_list arguments);
 
-// Whether printing a string that has no terminator in its room stays within that room.
-bool precision_stops_within(const void *string, enum width width, size_t room,
-                            enum width format_width, size_t precision);
-
 // Whether glibc, printing `string`, stays within `room`.
-FAST_PATH bool string_is_sound(struct printing *printing, const void *string, enum width width,
-                               size_t room, size_t precision) {
-    if (room == UNLIMITED || string == NULL) {
-        return true;
-    }
-    size_t distance = (uintptr_t)printing->target - (uintptr_t)string;
-    if (UNLIKELY(distance < room) && !ends_within(string, width, distance)) {
-        printing->reads_target = true;
-    }
-    // Each character that is read uses up at least one of the precision, unless it is decoded.
-    if (width >= printing->width && precision <= characters_in(room, width)) {
-        return true;
-    }
-    return ends_within(string, width, room) ||
-           precision_stops_within(string, width, room, printing->width, precision);
-}
+bool string_is_sound(struct printing *printing, const void *string, enum width width, size_t room,
+                     size_t precision);
 
 // A negative precision is none.
 FAST_PATH size_t precision_from(int argument) {

@@ -107,10 +107,15 @@ SLOW_PATH static int finish_cut(const struct printing *printing, int length, boo
     return is_cut_anyway ? length : (int)excess_over(capacity, 1);
 }
 
-// swprintf fails in the same way for a full buffer and for a bad character.
+// swprintf fails in the same way for a full buffer and for a bad character. errno may be left from
+// an earlier call, and cannot be cleared first, because %m prints it.
 static bool has_overflowed(const struct printing *printing, int length) {
-    return length < 0 ? printing->width == WIDE && errno != EILSEQ && errno != EOVERFLOW
-                      : (size_t)length >= characters_in(printing->room, printing->width);
+    size_t capacity = characters_in(printing->room, printing->width);
+    if (length >= 0 || printing->width == NARROW) {
+        return length >= 0 && (size_t)length >= capacity;
+    }
+    return (errno != EILSEQ && errno != EOVERFLOW) ||
+           length_up_to(printing->target, capacity, WIDE) + 1 >= capacity;
 }
 
 int print_to_buffer(struct printing *printing, const void *format, va_list arguments) {
@@ -127,7 +132,10 @@ int print_to_buffer(struct printing *printing, const void *format, va_list argum
         report_fortified(printing->call, USE_WRITE, printing->target, limit, known);
     }
     printing->print = print_within_room;
-    int length = print_checked(printing, format, arguments);
+    size_t room = printing->room;
+    int length = LIKELY(width == NARROW && print_passes(format, arguments, printing->target))
+                     ? print_limited(printing, printing->target, room, room, format, arguments)
+                     : print_checked(printing, format, arguments);
     return UNLIKELY(has_overflowed(printing, length)) ? finish_cut(printing, length, is_reported)
                                                       : length;
 }

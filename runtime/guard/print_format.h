@@ -137,24 +137,3 @@ FAST_PATH struct print_conversion read_print_conversion(struct cursor *cursor) {
     }
     return conversion;
 }
-
-// A shorter way through the commonest conversions: "%s", and an integer such as "%08lx".
-// Gives PRINTS_UNKNOWN, and stays in place, for any other. No letter may be registered.
-FAST_PATH enum print_kind read_common_conversion(struct cursor *cursor) {
-    if (skip_if(cursor, 's')) {
-        return PRINTS_STRING;
-    }
-    struct cursor ahead = *cursor;
-    while (at_digit(&ahead)) {
-        ahead.index++;
-    }
-    if (current(&ahead) == 'l' || current(&ahead) == 'z') {
-        ahead.index++;
-    }
-    unsigned letter = current(&ahead);
-    if (letter != 'd' && letter != 'u' && letter != 'x' && letter != 'c' && letter != 'i') {
-        return PRINTS_UNKNOWN;
-    }
-    cursor->index = ahead.index + 1;
-    return PRINTS_WORD;
-}

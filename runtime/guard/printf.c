@@ -1,43 +1,33 @@
 // The printf family's names. Reports use the name that the program's source has.
 #include "guard/print.h"
+#include "guard/quick.h"
 #include "heap/private.h"
 
 #include <errno.h>
-#include <obstack.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <syslog.h>
 
-int __vfprintf_chk(FILE *stream, int flag, const char *format, va_list arguments);
-int __vfwprintf_chk(FILE *stream, int flag, const wchar_t *format, va_list arguments);
-int __vdprintf_chk(int descriptor, int flag, const char *format, va_list arguments);
 int __vasprintf_chk(char **result, int flag, const char *format, va_list arguments);
-int __obstack_vprintf_chk(struct obstack *obstack, int flag, const char *format, va_list arguments);
-void __vsyslog_chk(int priority, int flag, const char *format, va_list arguments);
 
-#define FORWARD(name, where)                                                                 \
-    (printing->is_fortified ? NEXT(__##name##_chk)(where, printing->flag, format, arguments) \
-                            : NEXT(name)(where, format, arguments))
+#define LIST(...) __VA_ARGS__
 
-static int to_stream(struct printing *printing, const void *format, va_list arguments) {
-    return FORWARD(vfprintf, printing->target);
+// `types` and `where` are what comes before the flag or the format, each with its comma.
+#define FORWARD(types, where)                                                                   \
+    (printing->is_fortified ? ((int (*)(LIST types int, const void *, va_list))printing->next)( \
+                                  LIST where printing->flag, format, arguments)                 \
+                            : ((int (*)(LIST types const void *, va_list))printing->next)(      \
+                                  LIST where format, arguments))
+
+static int to_stdout(struct printing *printing, const void *format, va_list arguments) {
+    return FORWARD((), ());
 }
 
-static int to_wide_stream(struct printing *printing, const void *format, va_list arguments) {
-    return FORWARD(vfwprintf, printing->target);
+static int to_target(struct printing *printing, const void *format, va_list arguments) {
+    return FORWARD((void *, ), (printing->target, ));
 }
 
-static int to_descriptor(struct printing *printing, const void *format, va_list arguments) {
-    return FORWARD(vdprintf, printing->number);
-}
-
-static int to_obstack(struct printing *printing, const void *format, va_list arguments) {
-    return FORWARD(obstack_vprintf, printing->target);
-}
-
-static int to_log(struct printing *printing, const void *format, va_list arguments) {
-    FORWARD(vsyslog, printing->number);
-    return 0;
+static int to_number(struct printing *printing, const void *format, va_list arguments) {
+    return FORWARD((int, ), (printing->number, ));
 }
 
 // What glibc allocates stays on the default heap, but this block is the caller's.
@@ -59,55 +49,103 @@ static int to_new_block(struct printing *printing, const void *format, va_list a
         errno = EFAULT;
         return -1;
     }
-    int length = FORWARD(vasprintf, printing->target);
+    int length = to_target(printing, format, arguments);
     return length >= 0 && thread_heap != NULL ? move_to_thread_heap(printing->target, length)
                                               : length;
 }
 
-#define LIST(...) __VA_ARGS__
+static bool is_replaced(const char *name) {
+    return next_function(name) != libc_function(name);
+}
+
+// C cannot pass a call on to a variadic function, so Moat calls the v form. If a library behind it
+// replaces only the variadic one, this stands in for the v form, and hands over the finished text.
+#define BY_TEXT(name, head, passed, flag)                                                \
+    static int name##_by_text(LIST head const void *format, va_list arguments) {         \
+        int (*put)(LIST head const char *format, ...) = next_function(#name);            \
+        char *text = NULL;                                                               \
+        int length = NEXT(__vasprintf_chk)(&text, flag, format, arguments);              \
+        int result = length;                                                             \
+        for (int start = 0, end = -1; (end < 0 || start < length) && result >= 0;        \
+             start = end + 1) {                                                          \
+            end = start + (int)ROUTINE(strlen)(text + start);                            \
+            result = put(LIST passed end == length ? "%s" : "%s%c", text + start, '\0'); \
+        }                                                                                \
+        free(length >= 0 ? text : NULL);                                                 \
+        return result < 0 ? result : length;                                             \
+    }
+
+// What a variadic function goes on to.
+#define V_FORM(name, v_name) next_function(#v_name)
+#define V_FORM_OR_TEXT(name, v_name) \
+    (is_replaced(#name) && !is_replaced(#v_name) ? (void *)name##_by_text : next_function(#v_name))
+
+// The rest are fields of the struct printing, which only the full check needs.
+#define PRINT(v_name, lookup, passed, is_plain, run, ...)                        \
+    ({                                                                           \
+        __auto_type next = NEXT_ONCE(guarded_##v_name, lookup);                  \
+        LIKELY((is_plain) && print_passes(format, arguments, NULL))              \
+        ? next(LIST passed format, arguments)                                    \
+        : run(&(struct printing){.next = next, __VA_ARGS__}, format, arguments); \
+    })
 
 // Defines a function and its v form. `head` is the parameters before the format, each with its
-// comma, and the rest are fields of the struct printing.
-#define PAIR(name, v_name, shown, v_shown, run, head, ...)                  \
-    GUARDED(int, v_name, LIST head const void *format, va_list arguments) { \
-        struct printing printing = {.call = CALL(#v_shown), __VA_ARGS__};   \
-        return run(&printing, format, arguments);                           \
-    }                                                                       \
-    GUARDED(int, name, LIST head const void *format, ...) {                 \
-        struct printing printing = {.call = CALL(#shown), __VA_ARGS__};     \
-        va_list arguments;                                                  \
-        va_start(arguments, format);                                        \
-        int result = run(&printing, format, arguments);                     \
-        va_end(arguments);                                                  \
-        return result;                                                      \
+// comma, and `passed` their names. `is_plain`: a narrow format, and a target that needs no care.
+#define PAIR(name, v_name, shown, v_shown, lookup, head, passed, is_plain, run, ...) \
+    GUARDED(int, v_name, LIST head const void *format, va_list arguments) {          \
+        return PRINT(v_name, next_function(#v_name), passed, is_plain, run,          \
+                     .call = CALL(#v_shown), __VA_ARGS__);                           \
+    }                                                                                \
+    GUARDED(int, name, LIST head const void *format, ...) {                          \
+        va_list arguments;                                                           \
+        va_start(arguments, format);                                                 \
+        int result = PRINT(v_name, lookup(name, v_name), passed, is_plain, run,      \
+                           .call = CALL(#shown), __VA_ARGS__);                       \
+        va_end(arguments);                                                           \
+        return result;                                                               \
     }
 
 // Each also defines the _chk forms.
-#define PRINTF(name, v_name, head, ...)                                                         \
-    PAIR(name, v_name, name, v_name, print_checked, head, __VA_ARGS__)                          \
-    PAIR(__##name##_chk, __##v_name##_chk, name, v_name, print_checked, (LIST head int flag, ), \
-         .is_fortified = true, .flag = flag, __VA_ARGS__)
-
-#define SPRINTF(name, v_name, head, ...)                                                           \
-    PAIR(name, v_name, name, v_name, print_to_buffer, head, .known = UNLIMITED, __VA_ARGS__)       \
-    PAIR(__##name##_chk, __##v_name##_chk, name, v_name, print_to_buffer,                          \
-         (LIST head int flag, size_t known, ), .is_fortified = true, .flag = flag, .known = known, \
+#define PRINTF(name, v_name, lookup, head, passed, is_plain, ...)                                \
+    PAIR(name, v_name, name, v_name, lookup, head, passed, is_plain, print_checked, __VA_ARGS__) \
+    PAIR(__##name##_chk, __##v_name##_chk, name, v_name, lookup, (LIST head int flag, ),         \
+         (LIST passed flag, ), is_plain, print_checked, .is_fortified = true, .flag = flag,      \
          __VA_ARGS__)
 
-// clang-format off
-PRINTF(printf, vprintf, (), .print = to_stream, .width = NARROW, .target = stdout)
-PRINTF(fprintf, vfprintf, (FILE *stream,), .print = to_stream, .width = NARROW, .target = stream)
-PRINTF(wprintf, vwprintf, (), .print = to_wide_stream, .width = WIDE, .target = stdout)
-PRINTF(fwprintf, vfwprintf, (FILE *stream,), .print = to_wide_stream, .width = WIDE, .target = stream)
-PRINTF(dprintf, vdprintf, (int file,), .print = to_descriptor, .width = NARROW, .number = file)
-PRINTF(syslog, vsyslog, (int priority,), .print = to_log, .width = NARROW, .number = priority)
-PRINTF(asprintf, vasprintf, (char **place,), .print = to_new_block, .width = NARROW, .target = place)
-PRINTF(obstack_printf, obstack_vprintf, (struct obstack *obstack,),
-       .print = to_obstack, .width = NARROW, .target = obstack)
+#define OUTPUT(name, head, passed, ...)                                         \
+    BY_TEXT(name, head, passed, 0)                                              \
+    BY_TEXT(__##name##_chk, (LIST head int flag, ), (LIST passed flag, ), flag) \
+    PRINTF(name, v##name, V_FORM_OR_TEXT, head, passed, true, .width = NARROW, __VA_ARGS__)
 
-SPRINTF(sprintf, vsprintf, (char *buffer,), .width = NARROW, .target = buffer, .limit = UNLIMITED)
-SPRINTF(snprintf, vsnprintf, (char *buffer, size_t limit,),
-        .width = NARROW, .target = buffer, .has_limit = true, .limit = limit)
-SPRINTF(swprintf, vswprintf, (wchar_t *buffer, size_t limit,),
-        .width = WIDE, .target = buffer, .has_limit = true, .limit = limit)
+#define SPRINTF(name, head, passed, fits, ...)                                                  \
+    PAIR(name, v##name, name, v##name, V_FORM, head, passed, fits(UNLIMITED), print_to_buffer,  \
+         .known = UNLIMITED, .target = buffer, __VA_ARGS__)                                     \
+    PAIR(__##name##_chk, __v##name##_chk, name, v##name, V_FORM,                                \
+         (LIST head int flag, size_t known, ), (LIST passed flag, known, ), fits(known),        \
+         print_to_buffer, .is_fortified = true, .flag = flag, .known = known, .target = buffer, \
+         __VA_ARGS__)
+
+#define ANY_LENGTH_FITS(known) ((known) == UNLIMITED && quick_room(buffer) == QUICKLY_UNLIMITED)
+#define LIMIT_FITS(known) (limit <= (known) && (limit == 0 || surely_fits(buffer, limit)))
+#define NEVER(known) false
+
+// clang-format off
+OUTPUT(printf, (), (), .print = to_stdout)
+OUTPUT(fprintf, (FILE *stream,), (stream,), .print = to_target, .target = stream)
+OUTPUT(dprintf, (int file,), (file,), .print = to_number, .number = file)
+OUTPUT(syslog, (int priority,), (priority,), .print = to_number, .number = priority)
+
+PRINTF(wprintf, vwprintf, V_FORM, (), (), false, .print = to_stdout, .width = WIDE)
+PRINTF(fwprintf, vfwprintf, V_FORM, (FILE *stream,), (stream,), false,
+       .print = to_target, .width = WIDE, .target = stream)
+PRINTF(asprintf, vasprintf, V_FORM, (char **place,), (place,), false,
+       .print = to_new_block, .width = NARROW, .target = place)
+PRINTF(obstack_printf, obstack_vprintf, V_FORM, (void *obstack,), (obstack,), true,
+       .print = to_target, .width = NARROW, .target = obstack)
+
+SPRINTF(sprintf, (char *buffer,), (buffer,), ANY_LENGTH_FITS, .width = NARROW, .limit = UNLIMITED)
+SPRINTF(snprintf, (char *buffer, size_t limit,), (buffer, limit,), LIMIT_FITS,
+        .width = NARROW, .has_limit = true, .limit = limit)
+SPRINTF(swprintf, (wchar_t *buffer, size_t limit,), (buffer, limit,), NEVER,
+        .width = WIDE, .has_limit = true, .limit = limit)
 // clang-format on

@@ -1,30 +1,64 @@
-// Orders that depend on more than the first difference, so that each string is checked whole.
-#include "guard/extent.h"
+// Orders that may depend on more than the first difference.
+#include "guard/characters.h"
 
+#include <ctype.h>
+#include <langinfo.h>
 #include <locale.h>
 #include <stdlib.h>
-#include <string.h>
 
-// 0 if both strings end in their room. Otherwise the order, in which a cut one is the lesser.
-static int order_of_cut(const void *one, const void *other, enum width width, struct call call) {
-    bool is_cut = measure_string(one, UNLIMITED, width, call).is_cut;
-    bool other_is_cut = measure_string(other, UNLIMITED, width, call).is_cut;
+// How far the order is known to be read. A locale's rules make several passes over both strings.
+enum reach { TO_DIFFERENCE, THROUGH_DIGITS, WHOLE };
+
+static enum reach reach_of(const char *rule_count) {
+    return (uint32_t)(uintptr_t)rule_count == 0 ? TO_DIFFERENCE : WHOLE; // a number, in a pointer
+}
+
+#define THREAD_REACH reach_of(nl_langinfo(_NL_COLLATE_NRULES))
+#define LOCALE_REACH reach_of(nl_langinfo_l(_NL_COLLATE_NRULES, locale))
+
+static bool is_decided_within(size_t count, const void *one, const void *other, enum reach reach,
+                              enum width width) {
+    bool has_differed = false;
+    for (size_t index = 0; index < count && reach != WHOLE; index++) {
+        wchar_t next = character_at(one, index, width);
+        wchar_t other_next = character_at(other, index, width);
+        has_differed |= next != other_next;
+        if (has_differed && (reach == TO_DIFFERENCE || !isdigit(next) || !isdigit(other_next))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// For two strings of which one has no end in its room. 0 if glibc stops before that. Otherwise
+// the order, in which a cut one is the lesser.
+SLOW_PATH static int order_of_cut(const void *one, const void *other, enum reach reach,
+                                  enum width width, struct call call) {
+    size_t count = min_size(character_room(one, width), character_room(other, width));
+    if (is_decided_within(count, one, other, reach, width)) {
+        return 0;
+    }
+    size_t limit = reach == WHOLE ? UNLIMITED : count + 1;
+    bool is_cut = measure_string(one, limit, width, call).is_cut;
+    bool other_is_cut = measure_string(other, limit, width, call).is_cut;
     return is_cut ? -1 : other_is_cut;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): an argument list
-#define COLLATES(name, width, arguments, ...)                               \
-    GUARDED(int, name, const void *one, const void *other, ##__VA_ARGS__) { \
-        int order = order_of_cut(one, other, width, CALL(#name));           \
-        return UNLIKELY(order != 0) ? order : NEXT(name) arguments;         \
+#define COLLATES(name, width, reach, arguments, ...)                                              \
+    GUARDED(int, name, const void *one, const void *other, ##__VA_ARGS__) {                       \
+        bool both_end =                                                                           \
+            ends_within(one, width, room_for(one)) && ends_within(other, width, room_for(other)); \
+        int order = LIKELY(both_end) ? 0 : order_of_cut(one, other, reach, width, CALL(#name));   \
+        return UNLIKELY(order != 0) ? order : NEXT(name) arguments;                               \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-COLLATES(strverscmp, NARROW, (one, other))
-COLLATES(strcoll, NARROW, (one, other))
-COLLATES(wcscoll, WIDE, (one, other))
-COLLATES(strcoll_l, NARROW, (one, other, locale), locale_t locale)
-COLLATES(wcscoll_l, WIDE, (one, other, locale), locale_t locale)
+COLLATES(strverscmp, NARROW, THROUGH_DIGITS, (one, other))
+COLLATES(strcoll, NARROW, THREAD_REACH, (one, other))
+COLLATES(wcscoll, WIDE, THREAD_REACH, (one, other))
+COLLATES(strcoll_l, NARROW, LOCALE_REACH, (one, other, locale), locale_t locale)
+COLLATES(wcscoll_l, WIDE, LOCALE_REACH, (one, other, locale), locale_t locale)
 
 typedef size_t transformation(void *to, const void *from, size_t size, locale_t locale);
 

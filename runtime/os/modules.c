@@ -101,48 +101,40 @@ static const elf_symbol *any_symbol(const struct link_map *map, const struct mod
     return NULL;
 }
 
-// As for the loader, a symbol without a version has them all.
-static bool has_version(const struct link_map *map, const struct module *module,
-                        const elf_symbol *symbol, const char *version) {
+static bool is_default_version(const struct link_map *map, const struct module *module,
+                               const elf_symbol *symbol) {
     enum { NOT_DEFAULT = 0x8000 };
     const ElfW(Versym) *numbers = dynamic_table(map, DT_VERSYM);
-    unsigned number = numbers != NULL ? numbers[symbol - module->symbols] : VER_NDX_GLOBAL;
-    if (version == NULL || number == VER_NDX_GLOBAL) {
-        return !(number & NOT_DEFAULT);
-    }
-    const ElfW(Verdef) *entry = dynamic_table(map, DT_VERDEF);
-    while (entry != NULL && entry->vd_ndx != number % NOT_DEFAULT) {
-        entry = entry->vd_next != 0 ? (const void *)((const char *)entry + entry->vd_next) : NULL;
-    }
-    if (entry == NULL) {
-        return false;
-    }
-    const ElfW(Verdaux) *detail = (const void *)((const char *)entry + entry->vd_aux);
-    return is_same_name(module->names + detail->vda_name, version);
+    return numbers == NULL || !(numbers[symbol - module->symbols] & NOT_DEFAULT);
 }
 
 // Asks a resolver which routine suits this processor, with the arguments that the loader gives it.
-static void *resolve(uintptr_t resolver) {
+static void *resolve(const struct module *module, uintptr_t resolver) {
 #if defined(__aarch64__)
+    // Straight from glibc, where that is the library, since Moat may not be relocated yet.
+    const elf_symbol *own = hashed_symbol(module, "getauxval", NULL);
+    __auto_type value_of =
+        own != NULL ? (__typeof__(getauxval) *)(module->base + own->st_value) : getauxval;
     __ifunc_arg_t features;
     features._size = offsetof(__ifunc_arg_t, _hwcap2) + sizeof features._hwcap2;
-    features._hwcap = getauxval(AT_HWCAP);
-    features._hwcap2 = getauxval(AT_HWCAP2);
+    features._hwcap = value_of(AT_HWCAP);
+    features._hwcap2 = value_of(AT_HWCAP2);
     return ((void *(*)(uint64_t, const __ifunc_arg_t *))resolver)(
         features._hwcap | _IFUNC_ARG_HWCAP, &features);
 #else
+    (void)module;
     return ((void *(*)(void))resolver)();
 #endif
 }
 
-void *module_function(const struct link_map *map, const char *name, const char *version) {
+void *module_function(const struct link_map *map, const char *name) {
     struct module module;
     read_module(&module, map);
     const elf_symbol *symbol = NULL;
     while ((symbol = any_symbol(map, &module, name, symbol)) != NULL) {
-        if (has_version(map, &module, symbol, version)) {
+        if (is_default_version(map, &module, symbol)) {
             uintptr_t address = module.base + symbol->st_value;
-            return is_indirect(symbol) ? resolve(address) : (void *)address;
+            return is_indirect(symbol) ? resolve(&module, address) : (void *)address;
         }
     }
     return NULL;

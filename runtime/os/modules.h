@@ -18,9 +18,8 @@ struct module {
 // The program or library around `address`, or NULL. Takes no lock, and is always safe.
 const struct link_map *module_around(const void *address);
 
-// The library's function `name` in `version`, or in its default version if that is NULL. NULL if
-// it has none. Calls no string function.
-void *module_function(const struct link_map *map, const char *name, const char *version);
+// The default version of the library's function `name`, or NULL. Calls no string function.
+void *module_function(const struct link_map *map, const char *name);
 
 // Finds the first library that defines `name` and was loaded after Moat, so that its symbols give
 // way to Moat's.

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <link.h>
 #include <signal.h>
+#include <stdio.h>
+#include <syslog.h>
 #include <wchar.h>
 
 #include "string_cases.h"
@@ -11,9 +13,35 @@ SCENARIO(a_library_behind_moat_still_gets_its_calls) {
     REQUIRE_EQUAL(strverscmp(strdup("a"), strdup("b")), 'a' + 'b');
 }
 
+SCENARIO(a_library_may_build_one_string_function_on_another) {
+    enum { LONG = 1000 };
+    char *text = memset(calloc(1, LONG + 1), 'a', LONG);
+    REQUIRE_EQUAL(strlen(memcpy(malloc(LONG + 1), text, opaque_size(LONG + 1))), LONG);
+}
+
+const char *interposer_heard(void);
+void __syslog_chk(int priority, int flag, const char *format, ...);
+
+SCENARIO(a_library_that_replaces_only_a_variadic_function_gets_its_calls) {
+    errno = ENOENT;
+    syslog(LOG_INFO, "%s %.1f %m 100%%", strdup("a"), 2.5);
+    REQUIRE(strcmp(interposer_heard(), "<6>a 2.5 No such file or directory 100%") == 0);
+    __syslog_chk(LOG_ERR, 1, "%2$s%1$s", "a", "b");
+    REQUIRE(strcmp(interposer_heard(), "<3>ba") == 0);
+    REQUIRE_EQUAL(dprintf(-1, "a%c", '\0'), 2);
+    REQUIRE(memcmp(interposer_heard(), "<-1>a\0", sizeof "<-1>a\0" - 1) == 0);
+}
+
+MOAT_SCENARIO(and_those_calls_are_checked) {
+    watch_violations();
+    syslog(LOG_INFO, "[%s]", block_of("abc"));
+    REQUIRE_CUT("syslog", "read");
+    REQUIRE(strcmp(interposer_heard(), "<6>[abc]") == 0);
+}
+
 int resolver_got_right_answers(void);
 
-SCENARIO(an_ifunc_resolver_may_call_string_functions_before_moat_is_relocated) {
+SCENARIO(an_ifunc_resolver_may_call_guarded_functions_before_moat_is_relocated) {
     REQUIRE(resolver_got_right_answers());
 }
 

@@ -245,3 +245,13 @@ static void print_too_much(char *block) {
 MOAT_SCENARIO(only_the_guard_saves_the_neighbour) {
     require_harm_only_without_the_guard(print_too_much);
 }
+
+MOAT_SCENARIO(a_full_wide_buffer_is_seen_whatever_errno_was) {
+    watch_violations();
+    wchar_t *wide = block_of(4 * sizeof *wide);
+    errno = EILSEQ;
+    REQUIRE(swprintf(wide, opaque_size(99), L"abcdef") == -1 && wcscmp(wide, L"abc") == 0);
+    REQUIRE_OVERFLOW("swprintf", "write");
+    REQUIRE(swprintf(wide, opaque_size(99), L"a%s", "\xff") == -1 && errno == EILSEQ);
+    REQUIRE_NO_VIOLATION();
+}

@@ -45,6 +45,14 @@ MOAT_SCENARIO(memccpy_is_judged_by_where_it_stops) {
     free(to);
 }
 
+MOAT_SCENARIO(a_version_is_read_to_the_end_of_the_number_that_differs) {
+    watch_violations();
+    REQUIRE(strverscmp(block_of("v10."), "v9") > 0 && strverscmp(block_of("v29."), "v100") < 0);
+    REQUIRE_NO_VIOLATION();
+    REQUIRE(strverscmp(block_of("v29"), "v10") < 0);
+    REQUIRE_CUT("strverscmp", "read");
+}
+
 MOAT_SCENARIO(strxfrm_is_judged_by_its_result) {
     watch_violations();
     char *to = malloc(4);

@@ -40,9 +40,9 @@ const struct function functions[] = {
     TWINS("strncasecmp", "wcsncasecmp", BLIND_ORDER, "abn", 's'),
     TWINS("strcasecmp_l", "wcscasecmp_l", BLIND_ORDER, "abl", 's'),
     TWINS("strncasecmp_l", "wcsncasecmp_l", BLIND_ORDER, "abnl", 's'),
-    TWINS("strcoll", "wcscoll", COLLATION, "ab", 's'),
-    TWINS("strcoll_l", "wcscoll_l", COLLATION, "abl", 's'),
-    {"strverscmp", COLLATION, "ab", 's'},
+    TWINS("strcoll", "wcscoll", STRING_ORDER, "ab", 's'),
+    TWINS("strcoll_l", "wcscoll_l", STRING_ORDER, "abl", 's'),
+    {"strverscmp", VERSION_ORDER, "ab", 's'},
     TWINS("memchr", "wmemchr", MEMORY_SEARCH, "acn", 'p'),
     {"memrchr", BACKWARD_SEARCH, "acn", 'p'},
     TWINS("strchr", "wcschr", FIRST_SEARCH, "ac", 'p'),
@@ -165,8 +165,10 @@ struct touched touched_by(const struct function *function, struct operands opera
     case BLIND_ORDER:
         both = least(n, FIRST(0, A(at) == 0 || A(at) != B(at)) + 1);
         return (struct touched){both, both};
-    case COLLATION:
-        return (struct touched){a + 1, b + 1};
+    case VERSION_ORDER:
+        both = FIRST(0, A(at) == 0 || A(at) != B(at));
+        both = FIRST(both, !isdigit((int)A(at)) || !isdigit((int)B(at))) + 1;
+        return (struct touched){both, both};
     case MEMORY_SEARCH:
         return (struct touched){least(n, FIRST(0, at == n || A(at) == given.c) + 1), 0};
     case FIRST_SEARCH:
