@@ -6,24 +6,11 @@
 #include "os/modules.h"
 #include "report/report.h"
 
-#include <string.h>
-
 struct bug bugs[MOST_BUGS + 1];
 
 // Hints, by call key. Each is checked against the bug that it leads to.
 static uint16_t shortcuts[MOST_BUGS];
 static bool is_used;
-
-static bool is_runtime(const struct image *image) {
-    static const char names[][16] = {"libc.so",      "ld-linux",    "libstdc++.so", "libc++.so",
-                                     "libc++abi.so", "libgcc_s.so", "libmoat.so"};
-    for (size_t index = 0; image != NULL && index < COUNT_OF(names); index++) {
-        if (strncmp(last_part_of(image->path), names[index], strlen(names[index])) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
 
 // Code that belongs to no image has no address that lasts, so all of it counts as one place.
 static uint64_t hash_add_frame(uint64_t hash, struct frame frame) {
@@ -48,7 +35,7 @@ uint64_t bug_id(const struct violation *violation, const struct stack *stack) {
     uint64_t hash = hash_of_kind(violation);
     for (size_t index = 0; index < stack->depth; index++) {
         hash = hash_add_frame(hash, stack->frames[index]);
-        if (!is_runtime(stack->frames[index].image)) {
+        if (!is_in_runtime(stack->frames[index])) {
             break;
         }
     }
@@ -81,7 +68,7 @@ static struct bug *place_of(uint64_t id) {
 struct bug *bug_find(uint64_t id, const struct violation *violation, const struct stack *stack) {
     POKE(is_used, true);
     struct bug *bug = place_of(id);
-    if (bug != UNTRACKED_BUGS && !is_runtime(stack->frames[0].image)) {
+    if (bug != UNTRACKED_BUGS && !is_in_runtime(stack->frames[0])) {
         uint64_t key = call_key(violation);
         POKE(bug->call_key, key);
         POKE(shortcuts[key % MOST_BUGS], (uint16_t)(bug - bugs));

@@ -1,11 +1,16 @@
 #include "report/form.h"
 
+#include <string.h>
 #include <time.h>
+
+// glibc has two frames and _start beyond main. A `main` with more is some other function.
+enum { FRAMES_BEYOND_MAIN = 3 };
 
 struct listing {
     struct text *text;
     struct stack_form form;
     struct entry entry;
+    bool is_at_main;
 };
 
 static void add_source(const struct source *source, void *context) {
@@ -14,6 +19,22 @@ static void add_source(const struct source *source, void *context) {
     listing->form.add_entry(listing->text, &listing->entry);
     listing->entry.index++;
     listing->entry.shares_address = true;
+    listing->is_at_main = source->function != NULL && strcmp(source->function, "main") == 0;
+}
+
+// Leaves out the runtime's frames at either end, unless the stack has no others. The instruction
+// that faulted stays, wherever it is.
+static void trim(struct stack *stack, bool keeps_first) {
+    size_t end = stack->depth;
+    while (end != 0 && is_in_runtime(stack->frames[end - 1])) {
+        end--;
+    }
+    size_t first = 0;
+    while (!keeps_first && first < end && is_in_runtime(stack->frames[first])) {
+        first++;
+    }
+    stack->depth = end != 0 ? end - first : stack->depth;
+    memmove(stack->frames, stack->frames + first, stack->depth * sizeof *stack->frames);
 }
 
 // Stops short of `limit`.
@@ -27,6 +48,9 @@ static void add_stack(struct listing listing, const struct stack *stack, size_t 
         symbols_visit(listing.entry.frame, add_source, &listing);
         if (text->length >= limit) {
             text_cut(text, before);
+            break;
+        }
+        if (listing.is_at_main && stack->depth - (index + 1) <= FRAMES_BEYOND_MAIN) {
             break;
         }
     }
@@ -44,7 +68,8 @@ void add_stacks(struct text *text, const struct report *report, struct stack_for
             sharers += stacks[later].depth != 0;
         }
         size_t share = excess_over(text->capacity, text->length + reserve) / sharers;
-        add_stack((struct listing){text, form, {.role = role}}, &stacks[role],
+        trim(&stacks[role], role == ROLE_STACK && report->violation.call.function == NULL);
+        add_stack((struct listing){text, form, {.role = role}, false}, &stacks[role],
                   text->length + share);
     }
 }

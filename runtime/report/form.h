@@ -24,7 +24,8 @@ struct stack_form {
 };
 
 // Adds the stacks that are known, and leaves `reserve` bytes free. Where room is short each has a
-// share of it, and loses its outer addresses.
+// share of it, and loses its outer addresses. Each runs from the program's own call to main, or to
+// the thread's start routine.
 void add_stacks(struct text *text, const struct report *report, struct stack_form form,
                 size_t reserve);
 

@@ -102,6 +102,18 @@ static bool is_same_image(const void *record, const void *wanted) {
            strcmp(loaded->name, key->name) == 0;
 }
 
+static bool is_runtime(const char *path) {
+    static const char names[][16] = {"libc.so",      "ld-linux",    "libstdc++.so", "libc++.so",
+                                     "libc++abi.so", "libgcc_s.so", "libmoat.so"};
+    const char *slash = strrchr(path, '/');
+    for (size_t index = 0; index < COUNT_OF(names); index++) {
+        if (strncmp(slash != NULL ? slash + 1 : path, names[index], strlen(names[index])) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static record_id create(const struct loaded_image *loaded, const struct link_map *map) {
     size_t name_bytes = strlen(map->l_name) + 1;
     record_id id = record_create(sizeof *loaded + name_bytes, RECORD_MEMORY);
@@ -109,6 +121,7 @@ static record_id create(const struct loaded_image *loaded, const struct link_map
         struct loaded_image *fresh = record_at(id);
         *fresh = *loaded;
         memcpy(fresh->name, map->l_name, name_bytes);
+        fresh->image.is_runtime = is_runtime(map->l_name);
         fresh->is_permanent = is_permanent(map);
         if (fresh->unwind_index == 0 && map == program_map()) {
             find_unwind_entries(fresh);

@@ -13,6 +13,7 @@ struct image {
     const char *path;
     size_t build_id_bytes; // 0 if it has none
     uint8_t build_id[BUILD_ID_BYTES];
+    bool is_runtime; // libc, the loader, the C++ runtime or Moat, where a bug is seldom at home
 };
 
 // An instruction: the one that faulted, or a byte inside a call.
@@ -20,6 +21,10 @@ struct frame {
     const struct image *image; // NULL in code that belongs to none
     uintptr_t offset;          // as addr2line takes it; without an image, the address
 };
+
+static inline bool is_in_runtime(struct frame frame) {
+    return frame.image != NULL && frame.image->is_runtime;
+}
 
 struct stack {
     size_t depth;

@@ -13,7 +13,7 @@ enum { MOST_OPEN_IMAGES = STACK_DEPTH, LONGEST_NAME = 2048 };
 struct open_image {
     const struct image *image;
     struct reader file;            // empty if it is gone, or is no longer what was loaded
-    struct backtrace_state *state; // NULL without the file, or without libbacktrace
+    struct backtrace_state *state; // NULL if only the symbol tables can be used
 };
 
 struct query {
@@ -63,7 +63,8 @@ static bool try_file(struct open_image *open, const char *path) {
     struct reader file = bundled_map_file(descriptor);
     if (file.next != NULL && is_file_of(open->image, file)) {
         open->file = file;
-        if (bundled_create_state != NULL) {
+        // To inflate libc's debug information would stall each report for tenths of a second.
+        if (bundled_create_state != NULL && !open->image->is_runtime) {
             open->state = bundled_create_state(open->image->path, false, ignore_error, NULL);
             bundled_symbol(open->state, 0);
         }

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "crashes.h"
 #include "support/violations.h"
@@ -59,6 +60,84 @@ static void write_on_and_on(void *start) {
 MOAT_SCENARIO(an_overflow_that_runs_on_is_fatal) {
     REQUIRE_CRASH(write_on_and_on, sampled_block(), SIGSEGV, "overflow blocked",
                   "overflow aborted");
+}
+
+static void stray_and_carry_on(void *offset) {
+    unsigned char *blocks[] = {filled_block(64, 7), filled_block(64, 7), filled_block(64, 7)};
+    write_byte(blocks[1] + (intptr_t)offset);
+    for (size_t index = 0; index < COUNT_OF(blocks); index++) {
+        REQUIRE(holds_only(blocks[index], 64, 7));
+        free(blocks[index]);
+    }
+    churn(1, 200);
+    REQUIRE_EQUAL(moat_verify(), 0);
+}
+
+static void require_one_blocked_write(const char *options, intptr_t offset, const char *words) {
+    set_options(options);
+    const struct outcome *outcome = outcome_of(stray_and_carry_on, (void *)offset);
+    REQUIRE_SAID(outcome, "moat: overflow blocked: SIGSEGV: write to");
+    REQUIRE_SAID(outcome, words);
+    REQUIRE_NOT_SAID(outcome, "\nmoat:");
+    REQUIRE_EQUAL(outcome->status, 0);
+}
+
+MOAT_SCENARIO(after_a_stray_write_at_either_edge_the_block_is_freed_as_usual) {
+    require_one_blocked_write("sample=1,sample_edge=end", 64, "0 bytes past the end of a block");
+    require_one_blocked_write("sample=1,sample_edge=start", -1, "1 byte before a block");
+}
+
+__attribute__((noinline)) static void *make_block(void) {
+    return opaque_pointer(malloc(64));
+}
+
+__attribute__((noinline)) static void *drop_block(void *block) {
+    void *stale = opaque_pointer(block);
+    free(block);
+    return opaque_pointer(stale);
+}
+
+MOAT_SCENARIO(a_use_after_free_has_all_three_stacks) {
+    set_options("sample=1");
+    REQUIRE_CRASH(read_byte, drop_block(make_block()), SIGSEGV, "moat: use-after-free aborted",
+                  "\n  at read_byte (crashes.c:", "\n  allocated at make_block (guards.c:",
+                  "\n  freed at drop_block (guards.c:");
+    const struct outcome *outcome = outcome_of(write_byte, drop_block(make_block()));
+    REQUIRE_SAID(outcome, "moat: use-after-free blocked");
+    REQUIRE_SAID(outcome, "\n  at write_byte (crashes.c:");
+    REQUIRE_SAID(outcome, "\n  allocated at make_block (guards.c:");
+    REQUIRE_SAID(outcome, "\n  freed at drop_block (guards.c:");
+    REQUIRE_EQUAL(outcome->status, 0);
+}
+
+// Exits with 1 if a write past one block has changed another.
+static void write_into_a_neighbour(void *unused) {
+    (void)unused;
+    set_options("guard_pages=off"); // or the last slot of a slab might meet one
+    unsigned char *blocks[64];
+    for (size_t index = 0; index < COUNT_OF(blocks); index++) {
+        blocks[index] = filled_block(64, 7);
+    }
+    size_t harmed = 0;
+    for (size_t index = 0; index < COUNT_OF(blocks); index++) {
+        write_byte(blocks[index] + 100);
+    }
+    for (size_t index = 0; index < COUNT_OF(blocks); index++) {
+        harmed += !holds_only(blocks[index], 64, 7);
+    }
+    _exit(harmed != 0);
+}
+
+MOAT_SCENARIO(without_sampling_a_stray_access_does_harm_unseen) {
+    const struct outcome *outcome = outcome_of(write_into_a_neighbour, NULL);
+    REQUIRE(outcome->status == 1 && outcome->errors[0] == '\0');
+    outcome = outcome_of(read_byte, drop_block(make_block()));
+    REQUIRE(outcome->status == 0 && outcome->errors[0] == '\0');
+
+    set_options("sample=1,sample_edge=end");
+    outcome = outcome_of(write_into_a_neighbour, NULL);
+    REQUIRE_SAID(outcome, "[64 times]");
+    REQUIRE_EQUAL(outcome->status, 0);
 }
 
 static unsigned char *private_block(moat_heap **heap) {

@@ -1,6 +1,7 @@
 foreach(source policy.c counting.c destinations.c syslog.c suppression.c callback.c hard_places.c)
     scenario_tests(${source} WAYS default WITH capture.c)
 endforeach()
+scenario_tests(stacks.cpp WAYS debug WITH capture.c)
 scenario_tests(exit_status.c WAYS reference default archive static WITH capture.c)
 
 set(form_sources ${MOAT_CORE_SOURCES})

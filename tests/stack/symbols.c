@@ -94,11 +94,28 @@ SCENARIO(cxx_names_are_demangled) {
                                          "call_back calling.cpp:11; ");
 }
 
-SCENARIO(the_program_and_libc_by_its_build_id_are_named) {
+SCENARIO(libc_is_named_without_its_debug_information) {
     struct stack stack;
     capture_here(&stack);
-    REQUIRE(strstr(describe(stack.frames, 1), "_are_named symbols.c:") != NULL);
-    REQUIRE(strstr(describe(stack.frames, stack.depth), "libc-start.c:") != NULL); // libc6-dbg
+    REQUIRE(strstr(describe(stack.frames, 1), "_information symbols.c:") != NULL);
+    REQUIRE(strstr(describe(stack.frames, stack.depth), "__libc_start_main ?:0;") != NULL);
+}
+
+static int record_and_compare(const void *first, const void *second) {
+    recorded = stack_record(__builtin_return_address(0));
+    KEEP_FRAME();
+    return first != second;
+}
+
+// libc has such a file in libc6-dbg. Here it is taken for any other library.
+SCENARIO(debug_information_is_found_by_build_id) {
+    struct stack stack;
+    qsort((int[]){1, 2}, 2, sizeof(int), record_and_compare);
+    stack_recall(&stack, recorded);
+    struct image library = *stack.frames[0].image;
+    REQUIRE(library.is_runtime);
+    library.is_runtime = false;
+    REQUIRE(strstr(describe(&(struct frame){&library, stack.frames[0].offset}, 1), "sort.c:"));
 }
 
 static void copy_file(const char *from, const char *to, size_t bytes) {
