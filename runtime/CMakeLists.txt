@@ -27,7 +27,6 @@ moat_object_library(moat_objects ${core_sources} ${shim_sources})
 moat_object_library(moat_guard_objects ${guard_sources})
 
 add_library(moat SHARED $<TARGET_OBJECTS:moat_objects> $<TARGET_OBJECTS:moat_guard_objects>)
-# Last, so that its pages lie apart from those that every program touches.
 target_link_libraries(moat PRIVATE ${MOAT_BUNDLED})
 add_dependencies(moat moat_bundled)
 include(guard/link.cmake)
@@ -40,6 +39,14 @@ target_link_options(moat PRIVATE
 include(CheckLinkerFlag)
 check_linker_flag(C LINKER:-Bno-symbolic MOAT_HAS_NO_SYMBOLIC)
 target_link_options(moat PRIVATE $<$<BOOL:${MOAT_HAS_NO_SYMBOLIC}>:LINKER:-Bno-symbolic>)
+
+# With a linker that does not take this script, each process has more of the library resident.
+set(layout ${CMAKE_CURRENT_SOURCE_DIR}/layout.ld)
+check_linker_flag(C LINKER:-z,separate-code,-T,${layout} MOAT_HAS_LAYOUT)
+if(MOAT_HAS_LAYOUT)
+    target_link_options(moat PRIVATE LINKER:-z,separate-code,-T,${layout})
+    set_property(TARGET moat APPEND PROPERTY LINK_DEPENDS ${layout})
+endif()
 
 # An archive with one member, so that a program gets all of Moat or none. The remaining arguments
 # tell objcopy which names the program may see. Stacks tell Moat's code by its section's name.

@@ -2,6 +2,7 @@ foreach(source policy.c counting.c destinations.c syslog.c suppression.c callbac
     scenario_tests(${source} WAYS default WITH capture.c)
 endforeach()
 scenario_tests(stacks.cpp WAYS debug WITH capture.c)
+scenario_tests(start_up.c WAYS default)
 scenario_tests(exit_status.c WAYS reference default archive static WITH capture.c)
 
 set(form_sources ${MOAT_CORE_SOURCES})

@@ -1,0 +1,33 @@
+/* Additions to the linker's own script, which keep start-up small.
+
+   When a page of a file is touched, the kernel maps its neighbours too, as far as the mapping goes.
+   So what start-up does not need gets mappings of its own:
+
+     symbols, constants | code for every process | unwind tables | code on demand | data
+
+   The files that are excluded below hold code that start-up or exit runs. */
+
+SECTIONS {
+    .rodata.own : { EXCLUDE_FILE(*/bundled.o) *(.rodata .rodata.*) }
+} INSERT BEFORE .init;
+
+SECTIONS {
+    . = ALIGN(CONSTANT(MAXPAGESIZE));
+    .text.on_demand : {
+        EXCLUDE_FILE(*/routines.c.o */memory_copy.c.o */string_compare.c.o */string_copy.c.o)
+            *.dir/guard/*(.text)
+        EXCLUDE_FILE(*/fault.c.o */disposition.c.o */signal_stack.c.o) *.dir/fault/*(.text)
+        EXCLUDE_FILE(*/reporter.c.o */delivery.c.o */journal.c.o */workspace.c.o)
+            *.dir/report/*(.text)
+        *.dir/stack/*(.text)
+        */bundled.o(.text .text.*)
+    }
+} INSERT AFTER .eh_frame;
+
+/* Big tables, which would part the small variables that start-up writes. */
+SECTIONS {
+    .bss.on_demand : {
+        */options/pool.c.o(.bss) */report/bugs.c.o(.bss) */report/suppression.c.o(.bss)
+        EXCLUDE_FILE(*/readable.c.o) *.dir/stack/*(.bss)
+    }
+} INSERT AFTER .bss;
