@@ -6,6 +6,9 @@
 #include "report/workspace.h"
 #include "stack/symbols.h"
 
+#include <string.h>
+#include <sys/auxv.h>
+
 enum { REPORT_BYTES = WORKSPACE_BYTES / 2, SYSLOG_HEADER_BYTES = 64 };
 
 // Only the workspace's holder changes these.
@@ -57,9 +60,28 @@ static void write_and_keep(void *context) {
     symbols_release();
 }
 
+// Whoever starts a setuid program reads its standard error, and must not learn from a report where
+// its memory is or what that holds. The kernel denies them a core dump for the same reason.
+static void withhold_addresses(struct report *report) {
+    for (char *at = report->sentence; (at = strstr(at, "0x")) != NULL;) {
+        at += 2;
+        size_t digits = strspn(at, "0123456789abcdef");
+        if (digits != 0) {
+            *at = '?';
+            memmove(at + 1, at + digits, strlen(at + digits) + 1);
+        }
+    }
+    report->violation.fault = NULL;
+    report->withholds_addresses = true;
+}
+
 void journal_write(struct report *report, const struct bug *bug) {
     struct text sentence = text_in(report->sentence, sizeof report->sentence);
     add_sentence(&sentence, &report->violation);
+    report->withholds_addresses = false;
+    if (getauxval(AT_SECURE)) {
+        withhold_addresses(report);
+    }
     report->thread = task_thread_id();
     if (!workspace_run(write_and_keep, &(struct request){report, bug})) {
         write_briefly(report);

@@ -119,17 +119,24 @@ static void add_origin(struct text *text, const struct report *report) {
     }
 }
 
-static void add_subject(struct text *text, const struct violation *violation) {
-    add_word(text, "function", violation->call.function);
-    add_word(text, "access", access_name(violation->access));
-    if (violation->accessed != 0) {
-        add_number(text, "accessed", violation->accessed);
-    }
+static void add_addresses(struct text *text, const struct violation *violation) {
     if (violation->pointer != NULL || violation->mistake != OTHER_FAULT) {
         add_address(text, "address", (uintptr_t)violation->pointer);
     }
     if (violation->block.start != NULL) {
         add_address(text, "block", (uintptr_t)violation->block.start);
+    }
+}
+
+static void add_subject(struct text *text, const struct report *report) {
+    const struct violation *violation = &report->violation;
+    add_word(text, "function", violation->call.function);
+    add_word(text, "access", access_name(violation->access));
+    if (violation->accessed != 0) {
+        add_number(text, "accessed", violation->accessed);
+    }
+    if (!report->withholds_addresses) {
+        add_addresses(text, violation);
     }
     if (violation->block.start != NULL && violation->block.size != SIZE_UNKNOWN) {
         add_number(text, "block_size", violation->block.size);
@@ -142,7 +149,7 @@ void add_json_report(struct text *text, const struct report *report, enum detail
     add_word(text, "kind", kind_name(report->violation.mistake));
     add_word(text, "action", action_name(report->action));
     add_string(text, "message", report->sentence, SENTENCE_BYTES);
-    add_subject(text, &report->violation);
+    add_subject(text, report);
     text_add(text, report->recovered ? ",\"recovered\":true" : "");
     if (detail == DETAIL_FULL && report->violation.fault != NULL) {
         add_fault(text, report->violation.fault);

@@ -11,6 +11,7 @@ struct report {
     struct violation violation; // whose `fault` is NULL in a report that is kept
     moat_action action;
     bool recovered; // moat_try returns
+    bool withholds_addresses;
     uint64_t id;
     uint64_t count;
     uint64_t untracked; // if the table of bugs is full, how many violations found no place in it

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/single_threaded.h>
 
 enum { STACK_BYTES = SYMBOLS_STACK_BYTES + WORKSPACE_BYTES };
 
@@ -83,7 +84,10 @@ static bool acquire(void) {
 static void release(void) {
     __atomic_store_n(&holder, 0, __ATOMIC_RELEASE);
     __atomic_add_fetch(&turn, 1, __ATOMIC_RELEASE);
-    syscall(SYS_futex, &turn, FUTEX_WAKE_PRIVATE, INT_MAX);
+    // Every fork comes here, and the seccomp filter of a program without threads may forbid futex.
+    if (!__libc_single_threaded) {
+        syscall(SYS_futex, &turn, FUTEX_WAKE_PRIVATE, INT_MAX);
+    }
 }
 
 static bool run_while_holding(void (*work)(void *), void *argument) {

@@ -1,9 +1,13 @@
 // Reports from where little is allowed.
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <malloc.h>
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "capture.h"
 
@@ -122,4 +126,54 @@ MOAT_SCENARIO(a_child_can_report_whatever_other_threads_were_doing) {
     __atomic_store_n(&stop, true, __ATOMIC_RELAXED);
     join_thread(threads[0]);
     join_thread(threads[1]);
+}
+
+static void call_futex(void) {
+    syscall(SYS_futex, NULL, 0, 0, NULL);
+}
+
+MOAT_SCENARIO(fork_without_threads_needs_no_futex) {
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_futex, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = {COUNT_OF(filter), filter};
+    REQUIRE(setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0);
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+    REQUIRE_EQUAL(run_in_child(call_futex), 128 + SIGSYS);
+}
+
+static bool is_setuid;
+
+unsigned long __getauxval(unsigned long type);
+
+unsigned long getauxval(unsigned long type) {
+    return type == AT_SECURE ? is_setuid : __getauxval(type);
+}
+
+static void free_stale_and_crash(void) {
+    REQUIRE(setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0);
+    free_stale();
+    *(volatile char *)stale; // NOLINT(clang-analyzer-unix.Malloc): that is the point
+}
+
+MOAT_SCENARIO(a_setuid_program_gives_away_no_address_and_no_register) {
+    const char *formats[] = {"text", "json"};
+    set_options("sample=1,dump_memory=on");
+    prepare();
+    char address[32];
+    snprintf(address, sizeof address, "%lx", (unsigned long)stale >> 8);
+    for (size_t round = 0; round < 2 * COUNT_OF(formats); round++) {
+        is_setuid = round % 2;
+        set_formatted("report_format=%s", formats[round / 2]);
+        REQUIRE_EQUAL(run_in_child(free_stale_and_crash), 128 + SIGSEGV);
+        const char *reports = new_reports();
+        REQUIRE_HAS(reports, "which is already free");
+        REQUIRE(strstr(reports, "use-after-free") && strstr(reports, "free_stale_and_crash"));
+        REQUIRE_EQUAL(strstr(reports, address) == NULL, is_setuid);
+        REQUIRE_COUNT(reports, "registers", !is_setuid);
+    }
 }
