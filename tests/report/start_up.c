@@ -22,6 +22,17 @@ static void read_mappings(void) {
     }
 }
 
+// Where segments are aligned to more than a page, inaccessible gaps lie between them.
+static const char *next_segment(const char *at) {
+    for (;; at++) {
+        REQUIRE((at = strstr(at, "/libmoat.so\n")) != NULL);
+        const char *line = memrchr(mappings, '\n', (size_t)(at - mappings));
+        if (strchr(line, ' ')[1] == 'r') {
+            return at;
+        }
+    }
+}
+
 // Streams are flushed after the last exit handler.
 static ssize_t look(void *cookie, const char *bytes, size_t count) {
     (void)cookie, (void)bytes, (void)count;
@@ -29,7 +40,7 @@ static ssize_t look(void *cookie, const char *bytes, size_t count) {
     size_t resident[SEGMENT_COUNT];
     const char *at = mappings;
     for (enum segment segment = 0; segment < SEGMENT_COUNT; segment++) {
-        REQUIRE((at = strstr(at, "/libmoat.so\n")) != NULL && (at = strstr(at, "Rss:")) != NULL);
+        REQUIRE((at = strstr(next_segment(at), "Rss:")) != NULL);
         resident[segment] = strtoul(at + strlen("Rss:"), NULL, 10) * KIB;
     }
     REQUIRE_EQUAL(resident[UNWIND_TABLES] + resident[CODE_ON_DEMAND], 0);
