@@ -12,11 +12,6 @@
 static const size_t PROBE_REACH = 64 * KIB;
 static const size_t LARGEST_FRAME = 256 * MIB;
 
-// An offset changes the low half, and AArch64 does not report the top byte.
-static bool is_poison(uintptr_t pointer) {
-    return (pointer >> 32 & 0xFFFFFF) == 0xE5E5E5;
-}
-
 static void say(struct diagnosis *diagnosis, const char *words) {
     text_add(&diagnosis->text, words);
 }

@@ -7,6 +7,12 @@
 // one that it falls just short of. Outside the heap, no block, and the thread's heap's policy.
 struct subject explain_block(const void *address, size_t bytes);
 
+// Whether a pointer was read from a freed block. An offset changes the low half, and AArch64 does
+// not report the top byte.
+static inline bool is_poison(uintptr_t pointer) {
+    return (pointer >> 32 & 0xFFFFFF) == 0xE5E5E5;
+}
+
 enum place {
     PLACE_FOREIGN,
     PLACE_ORDINARY, // Moat has not made it inaccessible

@@ -15,7 +15,9 @@ void report_bad_pointer(const void *pointer, struct call call) {
     struct block block = block_at(pointer);
     enum mistake mistake = FREED_UNUSED;
     if (block.status == BLOCK_FOREIGN) {
-        mistake = FREED_FOREIGN;
+        mistake = is_poison((uintptr_t)pointer) ? FREED_POISON : FREED_FOREIGN;
+    } else if (entry_at(unit_of(pointer)) == entry_make(TAG_FREED, FREED_WITH_HEAP, 0)) {
+        mistake = FREED_DESTROYED;
     } else if (block.status == BLOCK_LIVE && (const char *)pointer > block.start) {
         mistake = FREED_INTERIOR;
     } else if (block.status != BLOCK_UNUSED && block.start == pointer) {

@@ -5,8 +5,8 @@
 
 enum {
     LONGEST_COUNTDOWN = 4096, // so that every thread soon sees a change of the option
-    // A sample takes about 10 microseconds, which is 0.2% of this.
-    AUTO_NANOSECONDS = 5000000,
+    // A sample takes about 20 microseconds, which is 0.2% of this.
+    AUTO_NANOSECONDS = 10000000,
     SHORTEST_AUTO_GAP = 16,
     FIRST_AUTO_GAP = 1024,
     LARGEST_AUTO_SIZE = 32 * 1024, // each page of a sampled block costs a fault

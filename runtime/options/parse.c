@@ -78,13 +78,37 @@ static void describe_bad_key(struct text *text, struct slice key) {
     add_suggestion(text, nearest.word);
 }
 
-static void describe_bad_value(struct text *text, const struct option_rule *rule,
-                               struct slice value, const char *flaw) {
+static bool is_one_of(struct slice typed, const char (*words)[6], size_t count) {
+    while (count != 0 && !spells(typed, words[count - 1])) {
+        count--;
+    }
+    return count != 0;
+}
+
+// By meaning where that is plain, because "on" is spelled so much like "off".
+static const char *nearest_value(const struct option_rule *rule, struct slice value) {
+    static const char yes[][6] = {"on", "yes", "true", "1"};
+    static const char no[][6] = {"off", "no", "false", "0"};
+    bool means_yes = is_one_of(value, yes, COUNT_OF(yes));
+    bool means_no = is_one_of(value, no, COUNT_OF(no));
     struct nearest nearest = {0};
     nearest_consider(&nearest, value, rule->text.initial);
     for (const struct option_word *word = rule->words; word->word != NULL; word++) {
+        bool is_off = strcmp(word->word, "off") == 0 || strcmp(word->word, "none") == 0;
+        if (is_off ? means_no : means_yes) {
+            return word->word;
+        }
         nearest_consider(&nearest, value, word->word);
     }
+    if (rule == &option_rules[OPTION_REPORT] &&
+        (memchr(value.bytes, '/', value.length) || memchr(value.bytes, '.', value.length))) {
+        return "file:PATH";
+    }
+    return means_no && rule->highest != 0 && rule->lowest == 0 ? "0" : nearest.word;
+}
+
+static void describe_bad_value(struct text *text, const struct option_rule *rule,
+                               struct slice value, const char *flaw) {
     text_add(text, "bad value ");
     add_quoted(text, value);
     text_add(text, " for ");
@@ -97,7 +121,7 @@ static void describe_bad_value(struct text *text, const struct option_rule *rule
     text_add(text, " (it takes ");
     text_add(text, rule->text.values);
     text_add(text, ")");
-    add_suggestion(text, nearest.word);
+    add_suggestion(text, nearest_value(rule, value));
 }
 
 // Gives each key that was not named its value in the chosen preset.

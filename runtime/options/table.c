@@ -74,7 +74,7 @@ const struct option_rule option_rules[OPTION_COUNT] = {
         {
             .text = {"sample", "off, auto, N from 1 to 1000000000", "off",
                      "Put one block in N alone between guard pages, and make it inaccessible when "
-                     "it is freed. auto samples about 200 blocks a second."},
+                     "it is freed. auto samples about 100 blocks a second."},
             .words = {{"off", 0}, {"auto", SAMPLE_AUTO}},
             .lowest = 1,
             .highest = 1000000000,

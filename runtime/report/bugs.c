@@ -27,8 +27,8 @@ static uint64_t hash_add_frame(uint64_t hash, struct frame frame) {
 }
 
 static uint64_t hash_of_kind(const struct violation *violation) {
-    return hash_add_string(hash_add_string(0, kind_name(violation->mistake)),
-                           violation->call.function);
+    uint64_t hash = hash_add_string(violation->access, kind_name(violation->mistake));
+    return hash_add_string(hash, violation->call.function);
 }
 
 uint64_t bug_id(const struct violation *violation, const struct stack *stack) {

@@ -17,8 +17,8 @@ struct bug {
 INTERNAL struct bug bugs[MOST_BUGS + 1];
 #define UNTRACKED_BUGS (&bugs[MOST_BUGS])
 
-// The same in every run. It covers the kind, the function, and the frames down to the first one
-// outside libc, the C++ runtime and Moat.
+// The same in every run. It covers the kind, the function, the access, and the frames down to the
+// first one outside libc, the C++ runtime and Moat.
 uint64_t bug_id(const struct violation *violation, const struct stack *stack);
 
 // Finds the bug's place, or makes one.

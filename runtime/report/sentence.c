@@ -8,6 +8,7 @@ const char *kind_name(enum mistake mistake) {
     case FREED_INTERIOR:
     case FREED_UNUSED:
     case FREED_FOREIGN:
+    case FREED_DESTROYED:
     case FREED_PROTECTED:
         return "invalid-free";
     case WRONG_SIZE:
@@ -20,6 +21,7 @@ const char *kind_name(enum mistake mistake) {
     case OUTSIDE_BLOCK:
     case PAST_COMPILED_SIZE:
         return "overflow";
+    case FREED_POISON:
     case FREED_MEMORY:
         return "use-after-free";
     case NULL_POINTER:
@@ -147,6 +149,12 @@ static void add_release(struct text *text, const struct violation *violation) {
         break;
     case FREED_UNUSED:
         text_add(text, "which is in the heap but in no live block");
+        break;
+    case FREED_POISON:
+        text_add(text, "a poisoned pointer: it was read from a freed block");
+        break;
+    case FREED_DESTROYED:
+        text_add(text, "which is in a heap that was destroyed");
         break;
     case FREED_PROTECTED:
         add_block(text, block, true);

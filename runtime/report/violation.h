@@ -18,6 +18,8 @@ enum mistake {
     FREED_INTERIOR,  // a pointer into a live block
     FREED_UNUSED,    // a pointer into the heap, where no block starts
     FREED_FOREIGN,   // a pointer outside the heap
+    FREED_POISON,    // a pointer that was read from a freed block
+    FREED_DESTROYED, // a block of a heap that has been destroyed
     FREED_PROTECTED, // a block of a heap that is read-only or inaccessible
     WRONG_SIZE,
     WRONG_FAMILY,

@@ -89,13 +89,13 @@ MOAT_SCENARIO(auto_follows_the_clock) {
     set_options("sample=auto,sample_edge=end");
     kernel_set_clock_step(1);
     REQUIRE_AT_MOST(sampled_among(200000), 1);
-    kernel_set_clock_step(10000000);
+    kernel_set_clock_step(20000000);
     REQUIRE_AT_LEAST(sampled_among(200000), 5000);
 }
 
 MOAT_SCENARIO(auto_keeps_few_blocks_live) {
     set_options("sample=auto");
-    kernel_set_clock_step(10000000);
+    kernel_set_clock_step(20000000);
     size_t before = resident_bytes();
     for (size_t count = 0; count < 100000; count++) {
         filled_block(16, 1);

@@ -106,6 +106,16 @@ TEST(a_mistake_names_the_nearest_valid_word) {
     assert_problem("poison=al", "did you mean 'all'?");
 }
 
+TEST(a_suggestion_is_never_the_opposite) {
+    assert_problem("sample=on", "did you mean 'auto'?");
+    assert_problem("quarantine=on", "did you mean 'short'?");
+    assert_problem("canary=0", "did you mean 'off'?");
+    assert_problem("trace=yes", "did you mean 'on'?");
+    assert_problem("poison=off", "did you mean '0'?");
+    assert_problem("report=off", "did you mean 'none'?");
+    assert_problem("report=moat.log", "did you mean 'file:PATH'?");
+}
+
 TEST(numbers_out_of_range_are_refused) {
     parsed("poison=-1,poison=1k,poison=,poison=18446744073709551616,poison=9223372036854775808", 5);
     parsed("guard_pages=0,guard_pages=1000001,canary=1", 3);
@@ -252,6 +262,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(good_entries_apply_beside_bad_ones),
         cmocka_unit_test(an_escaped_comma_stays_in_its_value),
         cmocka_unit_test(a_mistake_names_the_nearest_valid_word),
+        cmocka_unit_test(a_suggestion_is_never_the_opposite),
         cmocka_unit_test(numbers_out_of_range_are_refused),
         cmocka_unit_test(a_destination_is_a_descriptor_or_an_absolute_path),
         cmocka_unit_test(a_bad_destination_or_pattern_names_its_flaw),
