@@ -6,7 +6,7 @@
 //   TAG_LARGE        marks           the requested size
 //   TAG_SAMPLED      marks, or 0     the requested size | the block's offset in its run
 //   TAG_LARGE_REST                   units back to the block's first
-//   TAG_FREED        enum freed      with FREED_LARGE, struct remains
+//   TAG_FREED        enum freed      struct remains, or with FREED_UNMAPPED, units back
 //
 // Anyone may read at any time; writers hold the window's lock. An entry is one word, so a reader
 // never sees a mix of two. The table grows by being copied, and old copies stay mapped.

@@ -142,7 +142,7 @@ void alone_give(struct run run, size_t length, size_t lane) {
 void alone_retire(struct run run, size_t length) {
     reserve_note_freed(mapped_part(run, 0, length));
     count--;
-    address_map_set(run.first, length, entry_make(TAG_FREED, FREED_UNMAPPED, 0), 0);
+    address_map_set(run.first, length, entry_make(TAG_FREED, FREED_UNMAPPED, 0), 1);
     pages_obliterate(unit_address(run.first), length * UNIT);
 }
 

@@ -80,8 +80,12 @@ static struct block nearest(const char *address, size_t bytes) {
 
 // A freed run is forgotten by the lookup, but its entries may say what it held.
 static struct block recall_freed(struct block block, const void *address) {
-    struct remains remains = remains_of(entry_at(unit_of(address)));
-    block.start = remains.is_known ? unit_address(unit_of(address) - remains.units_back) : NULL;
+    size_t unit = unit_of(address);
+    map_entry entry = entry_at(unit);
+    struct remains remains = remains_of(entry);
+    bool was_alone = entry_tag(entry) == TAG_FREED && entry_detail(entry) == FREED_UNMAPPED;
+    size_t back = was_alone ? entry_payload(entry) : remains.units_back;
+    block.start = remains.is_known || was_alone ? unit_address(unit - back) : NULL;
     block.size = remains.is_known ? remains.size : SIZE_UNKNOWN;
     return block;
 }
@@ -91,7 +95,7 @@ static void add_note(struct subject *subject, struct block block) {
     struct note note = note_read(now.state != NULL ? now : block);
     subject->allocated_at = note.allocated_at;
     subject->freed_at = note.freed_at;
-    if (subject->size == SIZE_UNKNOWN && note.freed_at != 0) {
+    if (subject->size == SIZE_UNKNOWN && note.freed_at != 0 && note.size != UINT32_MAX) {
         subject->size = note.size;
     }
 }

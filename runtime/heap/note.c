@@ -59,7 +59,7 @@ static struct note *make(struct block block) {
 static void set(struct note *note, stack_id allocated_at, stack_id freed_at, size_t size) {
     POKE(note->allocated_at, allocated_at);
     POKE(note->freed_at, freed_at);
-    POKE(note->size, (uint32_t)size);
+    POKE(note->size, (uint32_t)min_size(size, UINT32_MAX));
 }
 
 void note_clear(struct note *note) {

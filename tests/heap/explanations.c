@@ -52,6 +52,16 @@ MOAT_SCENARIO(a_freed_large_block_keeps_its_size) {
     REQUIRE(seen.block == stale && seen.block_size == MIB);
 }
 
+MOAT_SCENARIO(with_trace_every_freed_block_keeps_its_size) {
+    watch_violations();
+    set_options("trace=on");
+    FOR_EACH_KIND_OF_SIZE() {
+        memset(freed(malloc(size)), 1, opaque_size(1));
+        REQUIRE_EQUAL(
+            REQUIRE_VIOLATION("use-after-free", "memset", "write", MOAT_BLOCKED).block_size, size);
+    }
+}
+
 static void store(void *address) {
     *(volatile char *)address = 0;
 }
