@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Cross-compiles the runtime with the tests of its NEON code and its unwinder, and runs them in qemu.
+# Cross-compiles the runtime with the tests of its NEON code, its guard and its unwinder, and runs
+# them in qemu.
 #
 # usage: tests/aarch64.sh BUILD_FOLDER
 set -euo pipefail
@@ -10,7 +11,8 @@ readonly compile=(aarch64-linux-gnu-gcc -O2 -std=gnu11 -D_GNU_SOURCE -Wall -Wext
     -fno-builtin -Iinclude -Iruntime -Itests)
 mkdir -p "$out"
 
-"${compile[@]}" -fvisibility=hidden -shared -Wl,-z,now,-z,initfirst runtime/*/*.c -o "$out/libmoat.so"
+"${compile[@]}" -fvisibility=hidden -DHAS_VERSIONS -shared runtime/*/*.c \
+    -Wl,-z,now,-z,initfirst,--version-script=runtime/guard/versions.map -o "$out/libmoat.so"
 
 # run PROGRAM SCENARIO...
 run() {
@@ -29,6 +31,35 @@ run() {
 run random_calls one_thread threads_that_trade_blocks_and_come_and_go
 run canaries each_of_the_first_sixteen_spare_bytes_counts no_block_holds_an_old_canary
 run freed_memory poison_stays_in_its_slot a_small_block_waits_for_eight_more_frees
+
+# guard PROGRAM [SOURCE OR LIBRARY]...: runs its scenarios. The emulator judges a system call's
+# pointers before the kernel can, so those of polling are left out, as are transfers and messages.
+# realpath has only one version here.
+guard() {
+    local program=$1
+    shift
+    "${compile[@]}" "tests/guard/$program.c" "$out/support.o" \
+        -Wl,--no-as-needed "$out/libmoat.so" "$@" -o "$out/$program"
+    sed -nE '/are_polled|first_realpath/d; s/^(MOAT_)?SCENARIO\((.*)\) \{/\2/p' \
+        "tests/guard/$program.c" | while read -r scenario; do
+        echo "aarch64: $program.$scenario"
+        tests/support/run.sh moat none none qemu-aarch64 -L /usr/aarch64-linux-gnu \
+            "$out/$program" "$scenario" </dev/null
+    done
+}
+
+"${compile[@]}" -DPLUGIN_DIRECTORY='""' -r -nostdlib -o "$out/support.o" \
+    tests/support/{allocator,blocks,memory_use,plugin_loader,probes,require,scenario,tasks,violations}.c
+"${compile[@]}" -shared tests/guard/interposer.c -o "$out/libinterposer.so"
+
+guard next_definition "$out/libinterposer.so"
+guard string_calls tests/guard/string_reference.c
+for program in string_cases string_promises numbers conversions results fortified_calls; do
+    guard "$program"
+done
+for program in printing print_names print_fuzz scanning scan_fuzz stream_reading stream_writing; do
+    guard "$program" tests/guard/stream_fixtures.c
+done
 
 # The unwinder by itself, with and without signed return addresses.
 for protection in none standard; do

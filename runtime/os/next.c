@@ -30,11 +30,13 @@ static const struct link_map *first_module(void) {
             entries += segment->p_vaddr;
         }
     }
-    const ElfW(Dyn) *entry = (const void *)entries;
-    while (entry->d_tag != DT_DEBUG && entry->d_tag != DT_NULL) {
-        entry++;
+    for (const ElfW(Dyn) *entry = (const void *)entries; entry != NULL && entry->d_tag != DT_NULL;
+         entry++) {
+        if (entry->d_tag == DT_DEBUG) {
+            return ((const struct r_debug *)entry->d_un.d_ptr)->r_map;
+        }
     }
-    return entry->d_tag == DT_DEBUG ? ((const struct r_debug *)entry->d_un.d_ptr)->r_map : NULL;
+    return NULL;
 }
 
 static const struct link_map *libc_module(void) {

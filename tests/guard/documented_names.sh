@@ -9,7 +9,7 @@ shift
 
 # The first column, in the tables of functions.
 documented=$(awk -F'|' '/^## System calls/ { exit } /^\| `/ { print $2 }' "$manual" |
-    grep -o '`[^`]*`' | tr -d '`' | sort -u)
+    tr ',' '\n' | awk -F'`' 'NF > 1 { print $2 }' | sort -u)
 # freopen is not checked: it only lets reports follow stderr.
 exported=$(readelf --wide --symbols "$@" |
     awk '$4 == "FUNC" && $5 == "GLOBAL" && $6 == "DEFAULT" && $7 != "UND" { sub(/@.*/, "", $8); print $8 }' |
