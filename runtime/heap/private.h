@@ -14,17 +14,17 @@ struct moat_heap {
     struct link link; // among the live or the dead
     long users;       // threads whose malloc draws on it; negative once it is destroyed
     size_t number;
-    char name[HEAP_NAME_BYTES];
-    struct settings settings;
     struct lock cache_lock;
+    struct list regions; // changes under the window's lock
+    struct settings settings;
+    char name[HEAP_NAME_BYTES];
     struct cache cache;
     struct arena arena;
 
-    // These change under the window's lock.
+    // These too change under the window's lock.
     moat_access access;
     bool is_concealed;
     bool keeps_addresses; // a block has been freed for ever
-    struct list regions;
     size_t mapped_units;
     struct free_runs free_runs;
     struct run lane;
