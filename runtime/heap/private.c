@@ -22,9 +22,11 @@ static struct list dead;
 static size_t dead_count;
 static size_t next_number = FIRST_PRIVATE;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name
 #define FOR_EACH_LIVE(heap)                                           \
     for (struct moat_heap *heap = (void *)live.first; (heap) != NULL; \
          (heap) = (void *)(heap)->link.next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct moat_heap *private_heap_of(struct block block) {
     if (block.state != NULL) {

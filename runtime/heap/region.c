@@ -24,9 +24,11 @@ struct region {
 static struct list destroyed;
 static size_t destroyed_units;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name
 #define FOR_EACH_REGION(region, heap)                                             \
     for (struct region *region = (void *)(heap)->regions.first; (region) != NULL; \
          (region) = (void *)(region)->link.next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static struct run run_of(const struct region *region) {
     return (struct run){region->first, region->length, POOL_REGIONS, RUN_VACANT};
