@@ -7,6 +7,7 @@ run again on glibc, and is excused if the same cases fail there. A report is nev
 import argparse
 import json
 import re
+import signal
 import sys
 import time
 from collections import Counter
@@ -124,6 +125,8 @@ def main() -> int:
         sys.exit(f"{arguments.library} is missing: run make first")
     arguments.results.mkdir(parents=True, exist_ok=True)
     forbid_core_files()
+    # A shell starts a background job with SIGINT ignored, which several modules cannot bear.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     moat = Interpreter(arguments.library, arguments.preset, arguments.seconds)
     suite = Suite(moat, Interpreter(None, "", arguments.seconds), arguments.results)
     modules = choose_modules(arguments, suite.list_modules())
