@@ -6,15 +6,23 @@
 //! - `launch`: finding the library and the program, and becoming that program
 //! - `symbols`: debug files by build id, and the source lines in them
 //! - `report`: reading, grouping and showing saved reports
+//! - `watch`: starting a process tree and sampling what it uses
+//! - `chart`: SVG charts
+//! - `monitor`: the files that `moat monitor` writes
+//! - `bench`: suites, races, their statistics and their pages
 //! - `commands`: one module for each subcommand
 
+mod bench;
+mod chart;
 mod commands;
 mod launch;
 mod message;
+mod monitor;
 mod options;
 mod program;
 mod report;
 mod symbols;
+mod watch;
 
 use clap::Parser;
 

@@ -1,5 +1,7 @@
 //! The subcommands.
 
+mod bench;
+mod monitor;
 mod report;
 mod run;
 
@@ -9,6 +11,8 @@ use crate::message::Failure;
 pub enum Command {
     Run(run::Run),
     Report(report::Report),
+    Monitor(monitor::Monitor),
+    Bench(Box<bench::Bench>),
 }
 
 impl Command {
@@ -17,6 +21,8 @@ impl Command {
         match self {
             Self::Run(run) => match run.execute()? {},
             Self::Report(report) => report.execute(),
+            Self::Monitor(monitor) => monitor.execute(),
+            Self::Bench(bench) => bench.execute(),
         }
     }
 }

@@ -1,0 +1,1 @@
+//! Suites, races, their statistics and their pages.

@@ -1,0 +1,1 @@
+//! Starting a process tree, and sampling what it uses.
