@@ -10,6 +10,7 @@ from pathlib import Path
 BENCH = Path(__file__).resolve().parent.parent
 BUILD = BENCH.parent / "build"
 GENERATED = BUILD / "bench"
+LIBRARIES = GENERATED / "lib"
 
 # Without -fno-builtin the compiler may drop or merge the very calls that are being measured.
 C_FLAGS = ("-std=c11", "-O2", "-g", "-Wall", "-Wextra", "-fno-builtin", "-pthread")

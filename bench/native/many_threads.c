@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-enum { THREADS = 8, LIVE_BLOCKS = 4000, STEPS = 1200000, SHARED_BLOCKS = 4096, SWAP_ONE_IN = 16 };
+enum { THREADS = 8, LIVE_BLOCKS = 4000, STEPS = 600000, SHARED_BLOCKS = 4096, SWAP_ONE_IN = 16 };
 
 typedef struct {
     pthread_t thread;

@@ -2,7 +2,7 @@
 // blocks and frees them all, as a program does with a request or a parse tree.
 #include "stress.h"
 
-enum { LIVE_BLOCKS = 20000, PHASES = 16, REPLACEMENTS = 150000, BATCH_BLOCKS = 50000 };
+enum { LIVE_BLOCKS = 20000, PHASES = 10, REPLACEMENTS = 150000, BATCH_BLOCKS = 50000 };
 
 static Block *live[LIVE_BLOCKS];
 static Block *batch[BATCH_BLOCKS];
@@ -13,14 +13,6 @@ static uint64_t replace_at_random(Random *random) {
         Block **place = &live[random_below(random, LIVE_BLOCKS)];
         checksum += block_consume(*place);
         *place = block_create(random);
-    }
-    return checksum;
-}
-
-static uint64_t consume_all(Block **blocks, int count) {
-    uint64_t checksum = 0;
-    for (int index = 0; index < count; index++) {
-        checksum += block_consume(blocks[index]);
     }
     return checksum;
 }

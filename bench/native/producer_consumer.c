@@ -4,7 +4,7 @@
 
 #include <semaphore.h>
 
-enum { BATCHES = 2000, BATCH_BLOCKS = 1024, QUEUE_BATCHES = 16 };
+enum { BATCHES = 3000, BATCH_BLOCKS = 1024, QUEUE_BATCHES = 16 };
 
 static Block *queue[QUEUE_BATCHES][BATCH_BLOCKS];
 static sem_t empty_batches;

@@ -47,11 +47,32 @@ typedef struct {
     unsigned char payload[];
 } Block;
 
-static inline Block *block_create(Random *random) {
-    size_t size = random_small_size(random);
-    Block *block = require(malloc(size));
+static inline Block *block_fill(void *memory, size_t size, Random *random) {
+    Block *block = require(memory);
     block->size = (uint32_t)size;
     memset(block->payload, (int)random_below(random, 256), size - sizeof(Block));
+    return block;
+}
+
+static inline Block *block_create(Random *random) {
+    size_t size = random_small_size(random);
+    return block_fill(malloc(size), size, random);
+}
+
+// Only the header is written, so the checksum shows whether calloc gave zeros.
+static inline Block *block_create_zeroed(size_t size) {
+    Block *block = require(calloc(1, size));
+    block->size = (uint32_t)size;
+    return block;
+}
+
+// New bytes repeat the first, so the checksum shows whether realloc kept the data.
+static inline Block *block_resize(Block *old, size_t size) {
+    Block *block = require(realloc(old, size));
+    if (size > block->size) {
+        memset((char *)block + block->size, block->payload[0], size - block->size);
+    }
+    block->size = (uint32_t)size;
     return block;
 }
 
@@ -65,12 +86,38 @@ static inline uint64_t block_consume(Block *block) {
     return share;
 }
 
+static inline uint64_t consume_all(Block **blocks, size_t count) {
+    uint64_t checksum = 0;
+    for (size_t index = 0; index < count; index++) {
+        checksum += block_consume(blocks[index]);
+    }
+    return checksum;
+}
+
 static inline pthread_t thread_start(void *(*run)(void *), void *argument) {
     pthread_t thread;
     if (pthread_create(&thread, NULL, run, argument) != 0) {
         errx(1, "cannot start a thread");
     }
     return thread;
+}
+
+// The share of its full work that a program does. `text` is NULL if no argument was given.
+static inline double parse_scale(const char *text) {
+    if (text == NULL) {
+        return 1;
+    }
+    char *end;
+    double scale = strtod(text, &end);
+    if (*end != '\0' || !(scale > 0 && scale <= 1)) {
+        errx(2, "the scale must be above 0 and at most 1, not '%s'", text);
+    }
+    return scale;
+}
+
+static inline size_t scaled(size_t full, double scale) {
+    size_t count = (size_t)((double)full * scale + 0.5);
+    return count == 0 ? 1 : count;
 }
 
 static inline void print_checksum(uint64_t checksum) {
