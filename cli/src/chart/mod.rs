@@ -1,1 +1,12 @@
-//! SVG charts.
+//! SVG charts, which read well in light and dark, alone or inside a page.
+
+mod canvas;
+mod dots;
+mod thin;
+mod time;
+mod unit;
+
+pub use dots::{dots, Row};
+pub use thin::Trace;
+pub use time::{over_time, Marks, Series};
+pub use unit::Unit;

@@ -1,0 +1,66 @@
+//! When to sample, and what.
+
+use std::time::Duration;
+
+const USUAL_INTERVAL: Duration = Duration::from_millis(100);
+/// Samples begin this close and spread out, so that a short command gets some too.
+const FIRST_INTERVAL: Duration = Duration::from_millis(10);
+/// Pauses, as multiples of the work before them: 0.5% of a core for samples, and 0.2% for
+/// proportional memory, for which the kernel walks the page tables under the program's lock.
+const SAMPLE_PAUSE: u32 = 200;
+const PROPORTIONAL_PAUSE: u32 = 500;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Pace {
+    /// Resident memory alone, at every multiple of an interval.
+    Memory(Duration),
+    /// Every figure, at every multiple of an interval.
+    Fixed(Duration),
+    /// Every figure, less often when samples are dear.
+    Frugal,
+}
+
+/// Times are since the start of the watch.
+pub(super) struct Schedule {
+    pace: Pace,
+    pub next_sample: Duration,
+    next_proportional: Duration,
+}
+
+impl Schedule {
+    pub fn new(pace: Pace) -> Self {
+        let next_sample = match pace {
+            Pace::Memory(interval) | Pace::Fixed(interval) => interval,
+            Pace::Frugal => FIRST_INTERVAL,
+        };
+        Self {
+            pace,
+            next_sample,
+            next_proportional: Duration::ZERO,
+        }
+    }
+
+    pub fn wants_counters(&self) -> bool {
+        !matches!(self.pace, Pace::Memory(_))
+    }
+
+    pub fn wants_proportional(&self, now: Duration) -> bool {
+        self.wants_counters() && now >= self.next_proportional
+    }
+
+    pub fn sampled(&mut self, now: Duration, cost: Duration) {
+        self.next_sample = match self.pace {
+            // A sample that was missed is not made up for.
+            Pace::Memory(interval) | Pace::Fixed(interval) => {
+                let late = now.as_nanos() % interval.as_nanos().max(1);
+                now - Duration::from_nanos(late as u64) + interval
+            }
+            Pace::Frugal if now < USUAL_INTERVAL => now * 2,
+            Pace::Frugal => now + USUAL_INTERVAL.max(cost * SAMPLE_PAUSE),
+        };
+    }
+
+    pub fn measured_proportional(&mut self, now: Duration, cost: Duration) {
+        self.next_proportional = now + cost * PROPORTIONAL_PAUSE;
+    }
+}
