@@ -39,6 +39,8 @@ pub struct Outcome {
     pub peak_rss_bytes: u64,
     /// The last sample before the first process began to exit. `None` if it was too quick for one.
     pub final_rss_bytes: Option<u64>,
+    /// What watching has cost this thread.
+    pub watcher_cpu_seconds: f64,
     /// The closing totals, and the processes that still run.
     pub totals: Sample,
 }
@@ -54,7 +56,8 @@ pub struct Watch {
     schedule: Schedule,
     started: Duration,
     ended: Option<Duration>,
-    /// This thread's CPU time at the last sample.
+    /// This thread's CPU time at the start, and at the last sample.
+    spent_before: Duration,
     spent: Duration,
     peak_rss_bytes: u64,
     final_rss_bytes: Option<u64>,
@@ -105,6 +108,7 @@ impl Watch {
             schedule: Schedule::new(pace),
             started: procfs::now(),
             ended: None,
+            spent_before: procfs::own_cpu_time(),
             spent: procfs::own_cpu_time(),
             peak_rss_bytes: 0,
             final_rss_bytes: None,
@@ -199,9 +203,6 @@ impl Watch {
         if let Some(end) = end {
             totals.counters = self.tree.settle(end.reaped);
         }
-        if is_whole {
-            self.final_rss_bytes = Some(totals.rss_bytes);
-        }
         let high_water_bytes = end.map_or(0, |end| end.high_water_bytes);
         let marks = [
             high_water_bytes,
@@ -214,13 +215,28 @@ impl Watch {
             wall_seconds: totals.seconds,
             cpu_seconds: totals.counters.cpu_nanoseconds as f64 / 1e9,
             peak_rss_bytes: self.peak_rss_bytes,
-            final_rss_bytes: self.final_rss_bytes,
+            final_rss_bytes: self
+                .final_rss_bytes
+                .or(is_whole.then_some(totals.rss_bytes)),
+            watcher_cpu_seconds: (self.spent - self.spent_before).as_secs_f64(),
             totals,
         }
     }
 
     pub fn running(&mut self) -> Vec<Pid> {
         self.tree.running()
+    }
+
+    /// Gives the tree a signal that was meant for it. SIGINT goes to all, as from a terminal,
+    /// because a shell that waits for a child does not act on it alone.
+    pub fn pass_on(&mut self, interrupt: Interrupt) {
+        let is_for_all = matches!(interrupt.signal, libc::SIGINT | libc::SIGQUIT);
+        for pid in self.running() {
+            if !interrupt.from_keyboard && (is_for_all || pid == self.root) {
+                // SAFETY: no pointers.
+                unsafe { libc::kill(pid, interrupt.signal) };
+            }
+        }
     }
 
     /// Kills every process of the tree, orphans included, and waits for them to die.
