@@ -18,8 +18,9 @@ static SLOW_PATH void *find_counted(const void *text, wchar_t wanted, size_t cou
 }
 
 GUARDED(void *, memchr, const void *bytes, int byte, size_t count) {
-    return surely_fits(bytes, count) ? ROUTINE(memchr)(bytes, byte, count)
-                                     : find_counted(bytes, byte, count, NARROW, CALL("memchr"));
+    return surely_fits(bytes, count)
+               ? ROUTINE(memchr)(bytes, byte, count)
+               : find_counted(bytes, (wchar_t)byte, count, NARROW, CALL("memchr"));
 }
 
 GUARDED(wchar_t *, wmemchr, const wchar_t *text, wchar_t wanted, size_t count) {
@@ -32,7 +33,7 @@ GUARDED(void *, rawmemchr, const void *bytes, int byte) {
     if (room == UNLIMITED) {
         return NEXT(rawmemchr)(bytes, byte);
     }
-    void *found = find_counted(bytes, byte, UNLIMITED, NARROW, CALL("rawmemchr"));
+    void *found = find_counted(bytes, (wchar_t)byte, UNLIMITED, NARROW, CALL("rawmemchr"));
     return found != NULL ? found : advanced(bytes, room, NARROW);
 }
 

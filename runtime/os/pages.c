@@ -183,7 +183,8 @@ void pages_obliterate(void *address, size_t bytes) {
         zero_resident(address, bytes, has_no_marker);
     }
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
-    if (KEEPING_ERRNO(mmap(address, bytes, PROT_NONE, flags, -1, 0)) == MAP_FAILED) {
+    void *mapped = KEEPING_ERRNO(mmap(address, bytes, PROT_NONE, flags, -1, 0));
+    if (mapped == MAP_FAILED) {
         pages_seal(address, bytes);
     }
 }

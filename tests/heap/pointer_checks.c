@@ -67,11 +67,11 @@ MOAT_SCENARIO(pointers_outside_the_heap_are_not_touched) {
     _Alignas(16) char local[64] = {0};
     char *inaccessible = mmap(NULL, MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     void *const pointers[] = {global + 16, local + 16,          inaccessible + 4096,
-                              (void *)16,  (void *)0xDEADBEEF0, (void *)0xE5E5E5E5E5E5E5E5,
-                              (void *)-16};
+                              (void *)16,  (void *)0xDEADBEEF0, (void *)-16};
     for (size_t index = 0; index < COUNT_OF(pointers); index++) {
         require_refused(pointers[index], INVALID);
     }
+    require_refused((void *)0xE5E5E5E5E5E5E5E5, "moat: use-after-free blocked: ");
     REQUIRE(holds_only(global, sizeof global, 0) && holds_only(local, sizeof local, 0));
 }
 
