@@ -15,6 +15,12 @@ void address_map_grow(map_entry *entries, size_t unit_count) {
     __atomic_store_n(&address_map.unit_count, unit_count, __ATOMIC_RELEASE);
 }
 
+// Acquires what the thread that published the entry did to the run.
+bool address_map_exchange(size_t unit, map_entry expected, map_entry entry) {
+    return __atomic_compare_exchange_n(&address_map.entries[unit], &expected, entry, false,
+                                       __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+}
+
 void address_map_set(size_t first, size_t count, map_entry entry, size_t payload_step) {
     if (entry_tag(entry) <= TAG_FREED) {
         bounds_clear(first, count);

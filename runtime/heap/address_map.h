@@ -8,8 +8,8 @@
 //   TAG_LARGE_REST                   units back to the block's first
 //   TAG_FREED        enum freed      struct remains, or with FREED_UNMAPPED, units back
 //
-// Anyone may read at any time; writers hold the window's lock. An entry is one word, so a reader
-// never sees a mix of two. The table grows by being copied, and old copies stay mapped.
+// Anyone may read at any time; writers hold the window's lock, or a stash's. An entry is one word,
+// so a reader never sees a mix of two. The table grows by being copied, and old copies stay mapped.
 #pragma once
 
 #include "heap/size_class.h"
@@ -76,6 +76,9 @@ FAST_PATH map_entry entry_at(size_t unit) {
 
 // Moves the table to `entries`, which is zeroed and has room for `unit_count`.
 void address_map_grow(map_entry *entries, size_t unit_count);
+
+// Replaces one entry, unless it is no longer `expected`. Leaves the bounds.
+bool address_map_exchange(size_t unit, map_entry expected, map_entry entry);
 
 // Sets `count` entries. Each has a payload greater by `payload_step` than the one before.
 // Units that become free or foreign lose their bounds; for the others, the caller sets those.

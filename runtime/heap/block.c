@@ -5,6 +5,7 @@
 #include "heap/private.h"
 #include "heap/purge.h"
 #include "heap/quarantine.h"
+#include "heap/stash.h"
 #include "heap/window.h"
 #include "os/pages.h"
 
@@ -13,12 +14,12 @@ static THREAD_LOCAL void *last_large_freed;
 
 static void *allocate_large(struct cache *cache, struct request request) {
     size_t lane = cache->arena;
-    char *start = large_allocate(request, lane);
+    char *start = large_allocate(request, lane, last_large_freed != NULL);
     if (UNLIKELY(start != NULL && start == last_large_freed) &&
         PEEK(settings_of(lane)->quarantine)) {
         struct block too_soon = block_at(start);
-        char *other = large_allocate(request, lane);
-        if (other != NULL && large_claim(too_soon)) {
+        char *other = large_allocate(request, lane, false);
+        if (other != NULL && large_claim(too_soon, lane)) {
             large_release(too_soon, lane);
         }
         start = other != NULL ? other : start;
@@ -58,6 +59,7 @@ static bool make_room(struct cache *cache, size_t size) {
     cache_trim(cache);
     lock_acquire(&window_lock);
     samples_drain(cache->arena);
+    stashes_empty(SIZE_MAX);
     quarantine_end(cache->arena);
     purge_address_space();
     lock_release(&window_lock);
@@ -103,10 +105,11 @@ struct cache *block_admit(struct cache *cache, struct block block, const void *p
     return heap != NULL ? &heap->cache : cache;
 }
 
-bool block_seize(const struct settings *own, struct block block, struct call call) {
+bool block_seize(const struct cache *cache, struct block block, struct call call) {
+    const struct settings *own = settings_of(cache->arena);
     bool won = block.state != NULL ? block_change_state(own, block, STATE_HELD)
                : is_sampled(block) ? sample_claim(block)
-                                   : large_claim(block);
+                                   : large_claim(block, cache->arena);
     if (UNLIKELY(!won)) {
         report_block(FREED_TWICE, block, call);
     } else if (entry_tag(block.entry) < TAG_ARENA) {
@@ -157,7 +160,7 @@ static SLOW_PATH bool free_in_full(struct cache *cache, void *pointer, struct cl
     }
     const struct settings *own = settings_of(cache->arena);
     if ((UNLIKELY(is_careful(own) || claim.is_binding) && !check_claim(block, claim, call)) ||
-        !block_seize(own, block, call)) {
+        !block_seize(cache, block, call)) {
         return false;
     }
     if (UNLIKELY(!(block.state != NULL ? block_is_intact(block) : large_is_intact(block)))) {

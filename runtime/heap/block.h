@@ -36,4 +36,4 @@ FAST_PATH bool block_change_state(const struct settings *own, struct block block
 }
 
 // Makes a block read as freed, so that this thread alone goes on with it. Reports if it cannot.
-bool block_seize(const struct settings *own, struct block block, struct call call);
+bool block_seize(const struct cache *cache, struct block block, struct call call);

@@ -50,7 +50,7 @@ FAST_PATH bool bounds_find(const void *address, size_t unit, ptrdiff_t *room) {
     return state_is_live((unsigned)state);
 }
 
-// The rest need the window's lock.
+// The rest need the window's lock. For a large block's own units, a stash's will do.
 
 // Moves the table to `table`, which is zeroed and as long as the address map is about to be.
 void bounds_grow(struct bound *table);

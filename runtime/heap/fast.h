@@ -63,44 +63,58 @@ FAST_PATH struct bin *bin_for(struct cache *cache, map_entry entry) {
     return entry_tag(entry) < TAG_ARENA || is_bulky(entry) ? NULL : &cache->bins[OUTBOUND];
 }
 
-// Whether `pointer`, in a slab, starts a live block that has one of `marks` and is intact.
-FAST_PATH bool find_sound(struct block *block, map_entry entry, void *pointer, unsigned marks) {
+// In the rest, `style` is a constant, and is the one in the settings. So no other option need be
+// read, unless it is FREE_CUSTOM.
+
+// Whether `pointer`, in a slab, starts a live block that is intact and suits the style.
+FAST_PATH bool find_sound(struct block *block, map_entry entry, void *pointer,
+                          enum free_style style) {
     if (UNLIKELY(!is_slot_start(entry, pointer))) {
         return false;
     }
     struct slot slot = {pointer, slot_state_at(entry, pointer)};
     *block = small_block(entry, slot, PEEK(*slot.state));
-    return LIKELY(block->marks & marks) && LIKELY(block_is_intact(*block));
+    if (style == FREE_BARE) {
+        return LIKELY(block->marks - 1 < MARK_FAMILY); // live, and without a canary
+    }
+    return LIKELY(block->marks & (style == FREE_STANDARD ? MARK_CANARY : MARKS)) &&
+           LIKELY(block_is_intact(*block));
 }
 
-// The bin is not full. `standard` is a constant, and then no option need be read.
-FAST_PATH void free_into(struct bin *bin, struct block block, bool standard) {
+// The bin is not full.
+FAST_PATH void free_into(struct bin *bin, struct block block, enum free_style style) {
     POKE(*block.state, STATE_HELD);
-    bin_add(bin, (struct slot){block.start, block.state}, standard || PEEK(settings.quarantine));
-    if (!standard) {
+    bin_add(bin, (struct slot){block.start, block.state},
+            style == FREE_CUSTOM ? PEEK(settings.quarantine) : style == FREE_STANDARD);
+    if (style == FREE_CUSTOM) {
         wipe_as_set(&settings, block);
-    } else if (LIKELY(block.capacity <= STANDARD_POISON)) {
+    } else if (style == FREE_STANDARD && LIKELY(block.capacity <= STANDARD_POISON)) {
+        if (block.capacity == 0) {
+            __builtin_unreachable(); // spares a test
+        }
         wipe(block, block.capacity, POISON_BYTE);
-    } else {
+    } else if (style == FREE_STANDARD) {
         wipe(block, STANDARD_POISON, POISON_BYTE);
     }
 }
 
-// `style` is a constant, and is the one in the settings.
 FAST_PATH bool try_free(struct cache *cache, void *pointer, enum free_style style) {
-    bool standard = style == FREE_STANDARD;
     map_entry entry = entry_at(unit_of(pointer));
     struct bin *bin = bin_for(cache, entry);
     struct block block;
     if (UNLIKELY(bin == NULL) || UNLIKELY(bin->top == bin->limit) ||
-        !find_sound(&block, entry, pointer, standard ? MARK_CANARY : MARKS)) {
+        !find_sound(&block, entry, pointer, style)) {
         return false;
     }
-    free_into(bin, block, standard);
+    free_into(bin, block, style);
     return true;
 }
 
-FAST_PATH bool try_standard_free(struct cache *cache, void *pointer) {
-    return LIKELY(PEEK(settings.free_style) == FREE_STANDARD) &&
-           try_free(cache, pointer, FREE_STANDARD);
+// For the default and the fast preset.
+FAST_PATH bool try_usual_free(struct cache *cache, void *pointer) {
+    enum free_style style = PEEK(settings.free_style);
+    if (LIKELY(style == FREE_STANDARD)) {
+        return try_free(cache, pointer, FREE_STANDARD);
+    }
+    return style == FREE_BARE && try_free(cache, pointer, FREE_BARE);
 }

@@ -8,6 +8,7 @@
 #include "heap/quarantine.h"
 #include "heap/reserve.h"
 #include "heap/span.h"
+#include "heap/stash.h"
 #include "heap/window.h"
 #include "os/bytes.h"
 #include "os/pages.h"
@@ -27,20 +28,25 @@ void heap_configure(const struct options *options) {
     settings_apply(&settings, options);
     lock_acquire(&window_lock);
     bounds_publish();
+    stashes_empty(SIZE_MAX); // their guards, and their poison, follow the old options
     lock_release(&window_lock);
     metadata_set_locked(options->value[OPTION_LOCK_METADATA]);
 }
+
+static uint64_t locked_stashes;
 
 void heap_lock(void) {
     private_heaps_lock();
     lock_acquire(&shared_cache_lock);
     arenas_lock();
     lock_acquire(&window_lock);
+    locked_stashes = stashes_lock();
     lock_acquire(&metadata_lock);
 }
 
 void heap_unlock(void) {
     lock_release(&metadata_lock);
+    stashes_unlock(locked_stashes);
     lock_release(&window_lock);
     arenas_unlock();
     lock_release(&shared_cache_lock);
@@ -93,9 +99,10 @@ struct heap_usage heap_measure(const struct cache *cache) {
     size_t in_private = private_heaps_used_units() * UNIT;
     lock_acquire(&window_lock);
     struct usage usage = reserve_usage();
-    size_t dirty = (run_free_units(RUN_DIRTY) + quarantine_dirty_units()) * UNIT;
+    size_t stashed = stashes_held_units() * UNIT;
+    size_t dirty = (run_free_units(RUN_DIRTY) + quarantine_dirty_units()) * UNIT + stashed;
     struct heap_usage result = {
-        .used = excess_over(usage.pooled * UNIT, spare) + in_private,
+        .used = excess_over(usage.pooled * UNIT, spare + stashed) + in_private,
         .free = spare + dirty + run_free_units(RUN_CLEAN) * UNIT,
         .dirty = dirty,
         .alone = usage.alone * UNIT,

@@ -11,6 +11,7 @@
 #include "heap/remains.h"
 #include "heap/reserve.h"
 #include "heap/span.h"
+#include "heap/stash.h"
 #include "heap/window.h"
 #include "os/pages.h"
 
@@ -74,7 +75,7 @@ static void prefault(const struct settings *own, const char *from, const char *t
     }
 }
 
-void large_commission(struct block block, struct run run, bool zeroed) {
+void large_commission(struct block block, struct run run, bool zeroed, size_t lane) {
     prefault(settings_of(run.pool), block.start, block.start + block.size);
     if (zeroed && run.state == RUN_DIRTY) {
         bytes_fill(block.start, 0, block.size);
@@ -82,39 +83,54 @@ void large_commission(struct block block, struct run run, bool zeroed) {
     if (block.marks & MARK_CANARY) {
         canary_write(block_canary(block));
     }
-    lock_acquire(&window_lock);
+    struct lock *lock = is_sampled(block) ? &window_lock : stash_or_window_lock(lane);
+    lock_acquire(lock);
     publish(block, 1, length_of(run, block.size));
     if (!is_sampled(block)) {
         bounds_set_large(block.start, 0, block.size);
     }
-    lock_release(&window_lock);
+    lock_release(lock);
 }
 
-char *large_allocate(struct request request, size_t lane) {
+char *large_allocate(struct request request, size_t lane, bool replacing) {
     if (request.size >= address_space_size || request.alignment >= address_space_size) {
         return NULL;
     }
-    lock_acquire(&window_lock);
-    struct run run = take(request, pool_of_lane(lane));
-    purge_excess(lane);
-    lock_release(&window_lock);
+    bool is_plain = request.alignment <= UNIT && !request.growing;
+    struct run run = is_plain ? stash_take(lane, pooled_length(request.size)) : (struct run){0};
+    if (run.first == 0) {
+        lock_acquire(&window_lock);
+        if (is_plain && replacing) {
+            stash_note_miss(lane, pooled_length(request.size));
+        }
+        run = take(request, pool_of_lane(lane));
+        purge_excess(lane);
+        lock_release(&window_lock);
+    }
     if (run.first == 0) {
         return NULL;
     }
     struct block block = describe(run, request.size, request.family);
-    large_commission(block, run, request.zeroed);
+    large_commission(block, run, request.zeroed, lane);
     return block.start;
 }
 
-bool large_claim(struct block block) {
+// Two threads may hold different locks, so this decides which of them goes on with a block.
+static bool seize(struct block block, map_entry next) {
+    return !(block.marks & MARK_RESIZING) &&
+           address_map_exchange(unit_of(block.start), block.entry, next);
+}
+
+bool large_claim(struct block block, size_t lane) {
     size_t first = unit_of(block.start);
-    lock_acquire(&window_lock);
-    bool unchanged = entry_at(first) == block.entry;
-    if (unchanged) {
+    struct lock *lock = stash_or_window_lock(lane);
+    lock_acquire(lock);
+    bool won = seize(block, TAG_FREED);
+    if (won) {
         remains_publish(first, length_of(run_at(first), block.size), block.size, 0);
     }
-    lock_release(&window_lock);
-    return unchanged;
+    lock_release(lock);
+    return won;
 }
 
 bool large_canary_is_readable(struct block block) {
@@ -145,8 +161,12 @@ static unsigned wipe_large(struct block block, size_t lane) {
 
 void large_release(struct block block, size_t lane) {
     unsigned code = wipe_large(block, lane);
+    size_t first = code == 0 ? stash_put(lane, unit_of(block.start)) : unit_of(block.start);
+    if (first == 0) {
+        return;
+    }
     lock_acquire(&window_lock);
-    struct run run = run_at(unit_of(block.start));
+    struct run run = run_at(first); // the block's own, unless that has pushed another out
     if (run.pool == POOL_ALONE) {
         alone_give(run, alone_length(block.size), lane);
     } else {
@@ -159,6 +179,15 @@ void large_release(struct block block, size_t lane) {
     }
     purge_excess(lane);
     lock_release(&window_lock);
+}
+
+void large_abandon(size_t lane) {
+    if (stash_or_window_lock(lane) != &window_lock) {
+        lock_acquire(&window_lock);
+        stash_empty(lane);
+        purge_excess(lane);
+        lock_release(&window_lock);
+    }
 }
 
 void large_retire(struct block block, size_t lane) {
@@ -193,7 +222,8 @@ static struct run resize_pooled(struct run run, struct block block, size_t size)
 static struct block resize(struct block block, size_t size, size_t lane) {
     struct run old = run_at(unit_of(block.start));
     size_t old_length = length_of(old, block.size);
-    if (old.pool == POOL_ALONE && size < block.size && !alone_may_shrink_to(size)) {
+    if ((old.pool == POOL_ALONE && size < block.size && !alone_may_shrink_to(size)) ||
+        !seize(block, block.entry | entry_make(0, MARK_RESIZING, 0))) {
         return (struct block){0};
     }
     if (block.marks & MARK_CANARY) {

@@ -3,6 +3,7 @@
 #include "heap/quarantine.h"
 #include "heap/region.h"
 #include "heap/reserve.h"
+#include "heap/stash.h"
 #include "heap/window.h"
 #include "os/pages.h"
 
@@ -129,7 +130,11 @@ bool purge_excess(size_t number) {
     struct moat_heap *heap = private_heap(number);
     if (heap == NULL) {
         size_t excess = reserve_excess(dirty_units());
-        return excess != 0 && purge_units(excess);
+        if (excess == 0) {
+            return false;
+        }
+        stashes_empty(excess);
+        return purge_units(max_size(excess, reserve_excess(dirty_units())));
     }
     size_t trim = option_of(&heap->settings, OPTION_TRIM);
     size_t reserve = trim == TRIM_EAGER ? 0 : PRIVATE_RESERVE_UNITS + heap->mapped_units / 8;
@@ -138,7 +143,11 @@ bool purge_excess(size_t number) {
 
 bool purge_all(size_t number) {
     struct moat_heap *heap = private_heap(number);
-    return heap != NULL ? purge_private(heap, 0) : purge_units(dirty_units());
+    if (heap != NULL) {
+        return purge_private(heap, 0);
+    }
+    stashes_empty(SIZE_MAX);
+    return purge_units(dirty_units());
 }
 
 void purge_address_space(void) {

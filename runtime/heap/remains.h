@@ -15,7 +15,7 @@ struct remains {
     size_t units_back; // to the block's first
 };
 
-// Needs the window's lock.
+// Needs the window's lock, or a stash's.
 static inline void remains_publish(size_t first, size_t length, size_t size, size_t wiping_code) {
     if (size > LARGEST_REMAINS || length >> UNITS_BACK_BITS != 0) {
         address_map_set(first, length, TAG_FREED, 0);

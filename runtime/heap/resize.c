@@ -71,7 +71,7 @@ static SLOW_PATH void *replace_damaged(struct cache *home, struct block block, s
     report_block(BROKEN_CANARY, block, call);
     void *moved = copy_to_new(home, block, size, call);
     if (moved != NULL) {
-        block_seize(settings_of(home->arena), block, call);
+        block_seize(home, block, call);
     }
     return moved;
 }
@@ -103,13 +103,13 @@ static SLOW_PATH void *reallocate_in_full(struct cache *cache, void *pointer, si
 }
 
 // As in fast.h: the whole job, or NULL with nothing changed.
-FAST_PATH void *try_reallocate(struct cache *cache, void *pointer, size_t size) {
+FAST_PATH void *try_reallocate(struct cache *cache, void *pointer, size_t size,
+                               enum free_style style) {
     map_entry entry = entry_at(unit_of(pointer));
     struct bin *bin = bin_for(cache, entry);
     struct block block;
-    if (UNLIKELY(PEEK(settings.free_style) != FREE_STANDARD) ||
-        UNLIKELY(size >= PEEK(settings.fast_size_limit)) || UNLIKELY(bin == NULL) ||
-        !find_sound(&block, entry, pointer, MARK_CANARY)) {
+    if (UNLIKELY(size >= PEEK(settings.fast_size_limit)) || UNLIKELY(bin == NULL) ||
+        !find_sound(&block, entry, pointer, style)) {
         return NULL;
     }
     if (fits_its_slot(block, size, tolerable_waste(block))) {
@@ -118,12 +118,18 @@ FAST_PATH void *try_reallocate(struct cache *cache, void *pointer, size_t size) 
     void *moved = bin->top != bin->limit ? try_allocate(cache, size, FAMILY_MALLOC) : NULL;
     if (LIKELY(moved != NULL)) {
         bytes_copy(moved, pointer, min_size(size, block.size));
-        free_into(bin, block, true);
+        free_into(bin, block, style);
     }
     return moved;
 }
 
 void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct call call) {
-    void *block = try_reallocate(cache, pointer, size);
+    enum free_style style = PEEK(settings.free_style);
+    void *block = NULL;
+    if (LIKELY(style == FREE_STANDARD)) {
+        block = try_reallocate(cache, pointer, size, FREE_STANDARD);
+    } else if (style == FREE_BARE) {
+        block = try_reallocate(cache, pointer, size, FREE_BARE);
+    }
     return LIKELY(block != NULL) ? block : reallocate_in_full(cache, pointer, size, call);
 }

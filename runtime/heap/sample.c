@@ -148,7 +148,7 @@ char *sample_allocate(struct request request, size_t lane) {
     struct block block = run.first != 0 ? place(run, request) : (struct block){0};
     lock_release(&window_lock);
     if (run.first != 0) {
-        large_commission(block, run, request.zeroed);
+        large_commission(block, run, request.zeroed, lane);
     }
     return block.start;
 }

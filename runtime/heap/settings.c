@@ -39,7 +39,8 @@ void settings_apply(struct settings *own, const struct options *options) {
 
     bool careful = value[OPTION_PRESET] == PRESET_STRICT || value[OPTION_PRESET] == PRESET_DEBUG;
     bool standard = value[OPTION_CANARY] && value[OPTION_QUARANTINE] && wanted == STANDARD_POISON;
-    enum free_style quick_style = standard ? FREE_STANDARD : FREE_CUSTOM;
+    bool bare = !value[OPTION_CANARY] && !value[OPTION_QUARANTINE] && wanted == 0;
+    enum free_style quick_style = standard ? FREE_STANDARD : bare ? FREE_BARE : FREE_CUSTOM;
     POKE(own->free_style, careful ? FREE_CAREFUL : quick_style);
 }
 

@@ -11,6 +11,7 @@ enum { POISON_BYTE = 0xE5, STANDARD_POISON = 256 };
 
 enum free_style {
     FREE_STANDARD, // with a canary, the standard poison and the quarantine
+    FREE_BARE,     // with none of the three
     FREE_CUSTOM,
     FREE_CAREFUL, // claims each block atomically, and checks its size, family and poison
 };

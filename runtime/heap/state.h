@@ -24,7 +24,8 @@ enum {
     MARK_FAMILY = 3,
     MARK_CANARY = 4,
     MARKS = MARK_FAMILY | MARK_CANARY,
-    MARK_PRIVATE = 8, // only in the map entry of a large or sampled block
+    MARK_PRIVATE = 8,   // only in the map entry of a large or sampled block
+    MARK_RESIZING = 16, // likewise, while realloc works on it
     SLACK_SHIFT = 3,
     MOST_SLACK = 1 << (16 - SLACK_SHIFT),
 

@@ -4,6 +4,7 @@
 #include "heap/guard.h"
 #include "heap/metadata.h"
 #include "heap/settings.h"
+#include "heap/stash.h"
 #include "os/pages.h"
 #include "os/random.h"
 
@@ -49,6 +50,7 @@ static bool cover(size_t end) {
     if (records == NULL) {
         return false;
     }
+    uint64_t lanes = stashes_lock();
     for (size_t unit = 0; unit < old_count; unit++) {
         // The others are all zeros, and stay untouched.
         if (unit_records[unit].length != 0 || unit_records[unit].sparse ||
@@ -65,6 +67,7 @@ static bool cover(size_t end) {
     bounds_grow(table);
     address_map_grow((map_entry *)(table + count), count);
     bounds_publish();
+    stashes_unlock(lanes);
     return true;
 }
 

@@ -14,8 +14,15 @@ void random_diverge(uint64_t word);
 
 // Multiplies, and folds the high half of the product onto the low half.
 FAST_PATH uint64_t fold_multiply(uint64_t first, uint64_t second) {
+#if defined(__x86_64__)
+    // For a 128-bit integer, gcc saves registers that it then does not use.
+    uint64_t high = 0;
+    __asm__("mulq %2" : "+a"(first), "=d"(high) : "rm"(second) : "cc");
+    return first ^ high;
+#else
     unsigned __int128 product = (unsigned __int128)first * second;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
+#endif
 }
 
 // The quick stream: a counter in `*state`, scrambled. The result is below `bound`.

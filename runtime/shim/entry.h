@@ -21,7 +21,7 @@ FAST_PATH void *allocate(size_t size, enum family family, const char *function) 
 }
 
 FAST_PATH void deallocate(void *pointer, enum family family, size_t size, const char *function) {
-    if (UNLIKELY(!try_standard_free(thread_cache, pointer)) && pointer != NULL) {
+    if (UNLIKELY(!try_usual_free(thread_cache, pointer)) && pointer != NULL) {
         free_slowly(pointer, (struct claim){family, .size = size}, CALL(function));
     }
 }

@@ -1,5 +1,6 @@
 #include "shim/thread.h"
 
+#include "heap/large.h"
 #include "heap/misuse.h"
 #include "shim/process.h"
 
@@ -34,6 +35,7 @@ static void end_thread(void *unused) {
     set_own_cache((struct cache *)&no_cache);
     stage = ENDED;
     if (cache != &no_cache) {
+        large_abandon(cache->arena);
         cache_destroy(cache);
         report_any_damage(CALL("pthread_exit"));
     }
