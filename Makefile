@@ -50,7 +50,7 @@ lint:
 
 bench:
 	scripts/setup bench
-	$(MAKE) library
+	$(MAKE) default
 	bench/run $(BENCH_ARGS)
 
 clean:

@@ -11,6 +11,11 @@ BENCH = Path(__file__).resolve().parent.parent
 BUILD = BENCH.parent / "build"
 GENERATED = BUILD / "bench"
 LIBRARIES = GENERATED / "lib"
+RESULTS = GENERATED / "results"
+CHARTS = GENERATED / "charts"
+
+# Nothing is inherited, so a stray MOAT_OPTIONS or MALLOC_CONF cannot tune one side.
+ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C.UTF-8"}
 
 # Without -fno-builtin the compiler may drop or merge the very calls that are being measured.
 C_FLAGS = ("-std=c11", "-O2", "-g", "-Wall", "-Wextra", "-fno-builtin", "-pthread")
@@ -38,10 +43,10 @@ def compile_c(target: Path, *arguments: str) -> None:
 
 
 @cache
-def native(name: str, *flags: str, suffix: str = "") -> Path:
+def native(name: str) -> Path:
     """Builds native/NAME.c if it has changed, and returns the result's path."""
     source = BENCH / "native" / f"{name}.c"
-    target = GENERATED / "bin" / f"{name}{suffix}"
+    target = GENERATED / "bin" / name
     if is_stale(target, source, *source.parent.glob("*.h"), Path(__file__)):
-        compile_c(target, *C_FLAGS, str(source), *flags)
+        compile_c(target, *C_FLAGS, str(source))
     return target

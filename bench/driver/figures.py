@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from math import fsum, inf, sqrt
 from random import Random
-from statistics import geometric_mean, median, quantiles
-from typing import TypeVar
+from statistics import fmean, geometric_mean, median
 
-from .results import Reading, Results, Run
+from .results import Reading
 
 RESAMPLES = 2000
+TAIL = RESAMPLES // 40
 # With fewer rounds, resampling has too little to draw on to say anything.
 FEWEST_ROUNDS_FOR_INTERVAL = 3
 
@@ -28,20 +29,20 @@ class Estimate:
 
 
 Pairs = list[tuple[float, float]]
-Measured = TypeVar("Measured", Run, Reading)
+Statistic = Callable[[list[Pairs]], float]
 
 
-def bootstrap(groups: list[Pairs], statistic: Callable[[list[Pairs]], float]) -> Estimate:
+def bootstrap(groups: list[Pairs], statistic: Statistic) -> Estimate | None:
     """A 95% percentile interval. Two runs of one round stay a pair, as they shared their noise."""
-    if min(map(len, groups)) < FEWEST_ROUNDS_FOR_INTERVAL:
-        return Estimate(statistic(groups))
+    fewest = min(map(len, groups), default=0)
+    if fewest < FEWEST_ROUNDS_FOR_INTERVAL:
+        return Estimate(statistic(groups)) if fewest else None
     random = Random(1)
-    values = [
+    values = sorted(
         statistic([random.choices(pairs, k=len(pairs)) for pairs in groups])
         for _ in range(RESAMPLES)
-    ]
-    cuts = quantiles(values, n=40)
-    return Estimate(statistic(groups), (cuts[0], cuts[-1]))
+    )
+    return Estimate(statistic(groups), (values[TAIL], values[-1 - TAIL]))
 
 
 def mean_ratio_of_medians(groups: list[Pairs]) -> float:
@@ -54,49 +55,66 @@ def median_difference(groups: list[Pairs]) -> float:
     return median(own - other for pairs in groups for own, other in pairs)
 
 
-class Samples:
-    """One quantity, for each workload, allocator and round."""
+def deviation(values: list[float]) -> float:
+    """The standard library's is exact, and too slow to resample."""
+    mean = fmean(values)
+    return sqrt(fsum((value - mean) ** 2 for value in values) / max(len(values) - 1, 1))
 
-    def __init__(self, runs: Iterable[Measured], quantity: Callable[[Measured], float]) -> None:
-        self.values: dict[tuple[str, str], list[float]] = defaultdict(list)
-        for run in sorted(runs, key=lambda run: run.round):
-            self.values[run.workload, run.allocator].append(quantity(run))
+
+def ratio_of_deviations(groups: list[Pairs]) -> float:
+    own, other = (deviation(list(side)) for side in zip(*groups[0], strict=True))
+    return own / other if other else inf
+
+
+class Samples:
+    """One quantity, for each workload, allocator and round. What lacks data gives None."""
+
+    def __init__(self, readings: Iterable[Reading]) -> None:
+        self.values: dict[tuple[str, str], dict[int, float]] = defaultdict(dict)
+        for each in readings:
+            self.values[each.workload, each.allocator][each.round] = each.value
 
     def has(self, workload: str, *allocators: str) -> bool:
         return all((workload, allocator) in self.values for allocator in allocators)
 
     def median(self, workload: str, allocator: str) -> float:
-        return median(self.values[workload, allocator])
+        return median(self.values[workload, allocator].values())
 
-    def pairs(self, workload: str, allocator: str, rival: str) -> Pairs:
-        own, other = self.values[workload, allocator], self.values[workload, rival]
-        return list(zip(own, other, strict=True))
+    def deviation(self, workload: str, allocator: str) -> float:
+        return deviation(list(self.values[workload, allocator].values()))
 
-    def mean_ratio(self, allocator: str, rivals: dict[str, str]) -> Estimate:
-        """The geometric mean over workloads, each against the rival that is named for it."""
-        groups = [self.pairs(workload, allocator, rival) for workload, rival in rivals.items()]
+    def pairs(self, workload: str, allocator: str, rival: str | None) -> Pairs:
+        own = self.values.get((workload, allocator), {})
+        other = self.values.get((workload, rival), {}) if rival else {}
+        return [(value, other[number]) for number, value in own.items() if number in other]
+
+    def ratio(self, workloads: list[str], allocator: str, rival: str | None) -> Estimate | None:
+        """The geometric mean over the workloads, if both ran every one of them."""
+        groups = [self.pairs(workload, allocator, rival) for workload in workloads]
         return bootstrap(groups, mean_ratio_of_medians)
 
-    def excess(self, workload: str, allocator: str, rival: str) -> Estimate:
+    def ratio_to_best_of_each(
+        self, workloads: list[str], allocator: str, rivals: list[str]
+    ) -> Estimate | None:
+        groups = [self.pairs(each, allocator, self.best([each], rivals)) for each in workloads]
+        return bootstrap(groups, mean_ratio_of_medians)
+
+    def excess(self, workload: str, allocator: str, rival: str) -> Estimate | None:
         return bootstrap([self.pairs(workload, allocator, rival)], median_difference)
 
-    def best(self, workloads: list[str], allocators: list[str]) -> str:
-        return min(
-            allocators,
-            key=lambda name: geometric_mean(self.median(workload, name) for workload in workloads),
-        )
+    def spread(self, workload: str, allocator: str, rival: str | None) -> Estimate | None:
+        pairs = self.pairs(workload, allocator, rival)
+        return bootstrap([pairs], ratio_of_deviations) if len(pairs) > 1 else None
 
+    def best(self, workloads: list[str], allocators: list[str]) -> str | None:
+        """The one with the lowest geometric mean, of those that ran all the workloads."""
+        means = {
+            name: geometric_mean(self.median(workload, name) for workload in workloads)
+            for name in allocators
+            if workloads and all(self.has(workload, name) for workload in workloads)
+        }
+        return min(means, key=means.__getitem__, default=None)
 
-class Figures:
-    """The runs, arranged for the report."""
-
-    def __init__(self, results: Results) -> None:
-        runs = results.runs
-        self.short_calls = Samples(results.short_calls, lambda reading: reading.value)
-        self.sampling = Samples(results.sampling, lambda reading: reading.value)
-        self.milliseconds = Samples(runs, lambda run: run.seconds * 1000)
-        self.peak_kib = Samples(runs, lambda run: run.peak_kib)
-        self.rounds = {run.workload: run.round + 1 for run in runs}
-
-    def measured(self, workloads: Iterable[str]) -> list[str]:
-        return [workload for workload in workloads if workload in self.rounds]
+    def steadiest(self, workload: str, allocators: list[str]) -> str | None:
+        measured = [name for name in allocators if self.has(workload, name)]
+        return min(measured, key=lambda name: self.deviation(workload, name), default=None)

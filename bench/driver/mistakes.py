@@ -7,11 +7,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import launch
 from .allocators import Allocator
-from .build import BenchError, native
+from .build import ENVIRONMENT, BenchError, native
 from .results import Trial
-from .workloads import Workload
 
 # Powers of two fill a peer's slot exactly, and the others leave spare bytes.
 SIZES = (8, 60, 500, 4096, 70_000, 1 << 20)
@@ -49,7 +47,7 @@ def observe(program: Path, allocator: Allocator, number: int, size: int) -> str:
     options = allocator.options_with("report=none")
     process = subprocess.run(
         [program, str(number), str(size)],
-        env=launch.ENVIRONMENT | allocator.settings() | {"MOAT_OPTIONS": options},
+        env=ENVIRONMENT | allocator.settings() | {"MOAT_OPTIONS": options},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -75,8 +73,7 @@ def try_out(program: Path, allocator: Allocator, number: int, listed: str, size:
 
 def measure(allocator: Allocator) -> list[Trial]:
     program = native("mistakes")
-    launch.run_and_check_server(Workload("mistakes", [str(program)]), allocator)
-    listing = subprocess.check_output([program], env=launch.ENVIRONMENT, text=True)
+    listing = subprocess.check_output([program], env=ENVIRONMENT, text=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         trials = [
             pool.submit(try_out, program, allocator, number, listed, size)

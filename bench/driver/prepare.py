@@ -2,18 +2,13 @@
 
 import sys
 
-from . import inputs, peers
+from . import inputs, peers, suite
 from .build import BenchError, native, note
-
-PROGRAMS = """
-    search_server trie_store mixed_stress handover_server producer_consumer false_sharing
-    large_blocks half_freed one_thread many_threads call_latency redis_client
-""".split()
 
 
 def prepare() -> dict[str, str]:
     """Returns the reason for each allocator that could not be built."""
-    for program in PROGRAMS:
+    for program in suite.native_programs():
         native(program)
     inputs.generate()
     return peers.build()

@@ -1,21 +1,21 @@
-"""Raw measurements, and their JSON file."""
+"""Measurements, and their files in build/bench/results. Races are in `moat bench`'s format."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any, TypeVar
 
-from .build import BenchError
+from .build import RESULTS, BenchError
 
 VERSION = 1
 
 
 @dataclass(frozen=True)
-class Run:
+class Reading:
     workload: str
     allocator: str
     round: int
-    seconds: float
-    peak_kib: int
+    value: float
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,6 @@ class Scaling:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """A figure other than a whole run's time and memory."""
-
-    workload: str
-    allocator: str
-    round: int
-    value: float
-
-
-@dataclass(frozen=True)
 class Trial:
     """What came of one mistake."""
 
@@ -49,40 +39,61 @@ class Trial:
     outcome: str
 
 
-@dataclass
-class Results:
-    machine: str
-    # Each allocator that ran, with the settings that select it; and why the others did not.
-    allocators: dict[str, dict[str, str]]
-    absent: dict[str, str]
-    runs: list[Run] = field(default_factory=list)
-    scaling: list[Scaling] = field(default_factory=list)
-    # Why a peer has no instruction counts.
-    uncounted: dict[str, str] = field(default_factory=dict)
-    short_calls: list[Reading] = field(default_factory=list)
-    sampling: list[Reading] = field(default_factory=list)
-    trials: list[Trial] = field(default_factory=list)
+@dataclass(frozen=True)
+class Count:
+    """For each million calls. With no `data`, the writes to all lines that have several writers."""
 
-    def save(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps({"version": VERSION, **asdict(self)}) + "\n")
+    load: str
+    is_global: bool
+    data: str
+    code: str
+    writes: float
+    locks: float
 
-    @staticmethod
-    def load(path: Path) -> "Results":
-        try:
-            saved = json.loads(path.read_text())
-            if saved["version"] != VERSION:
-                raise BenchError(f"{path} has version {saved['version']}, not {VERSION}")
-            return Results(
-                saved["machine"],
-                saved["allocators"],
-                saved["absent"],
-                [Run(**run) for run in saved["runs"]],
-                [Scaling(**scaling) for scaling in saved["scaling"]],
-                saved["uncounted"],
-                [Reading(**reading) for reading in saved.get("short_calls", [])],
-                [Reading(**reading) for reading in saved.get("sampling", [])],
-                [Trial(**trial) for trial in saved.get("trials", [])],
-            )
-        except (ValueError, KeyError, TypeError) as error:
-            raise BenchError(f"{path} is not a file of results: {error!r}") from error
+
+@dataclass(frozen=True)
+class Omission:
+    allocator: str
+    reason: str
+
+
+Record = TypeVar("Record", Reading, Scaling, Trial, Count, Omission)
+
+
+def path_of(name: str) -> Path:
+    return RESULTS / f"{name}.json"
+
+
+def keep(partial: Path, name: str) -> None:
+    """What it replaces stays beside it, for `moat bench --compare` and against a slip."""
+    if path_of(name).exists():
+        path_of(name).replace(path_of(f"{name}.previous"))
+    partial.replace(path_of(name))
+
+
+def save(name: str, records: list[Record]) -> None:
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    partial = path_of(name).with_suffix(".partial")
+    partial.write_text(json.dumps({"version": VERSION, "records": list(map(asdict, records))}))
+    keep(partial, name)
+
+
+def read(path: Path) -> Any:
+    try:
+        saved = json.loads(path.read_text())
+        version = saved["version"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise BenchError(f"{path} is not a file of results: {error!r}") from error
+    if version != VERSION:
+        raise BenchError(f"{path} has version {version}, and this reads version {VERSION}")
+    return saved
+
+
+def load(name: str, kind: type[Record]) -> list[Record]:
+    """Gives no records if that part has not been run."""
+    path = path_of(name)
+    try:
+        saved = read(path)["records"] if path.exists() else []
+        return [kind(*(each[field.name] for field in fields(kind))) for each in saved]
+    except (KeyError, TypeError) as error:
+        raise BenchError(f"{path} is not a file of results: {error!r}") from error

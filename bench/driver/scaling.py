@@ -1,22 +1,14 @@
 """Instructions for each malloc or free in a steady heap, as the heap or the threads grow."""
 
 import os
-import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from . import valgrind
 from .allocators import Allocator
 from .build import BenchError, native
-from .launch import ENVIRONMENT, check_exit
 from .results import Scaling
-
-TIMEOUT_SECONDS = 600
-
-
-class ValgrindError(BenchError):
-    """The program did not run to its end under valgrind."""
 
 
 class Load(NamedTuple):
@@ -42,11 +34,11 @@ def describe(case: str) -> str:
     return f"{base.blocks_per_thread:,} to {tenfold.blocks_per_thread:,} {case}"
 
 
-def instructions_outside(program: Path, profile: Path) -> int:
+def instructions_outside(program: Path, profile: str) -> int:
     """Sums a callgrind profile over every object but the program: the allocator, and its libc."""
     total = 0
     in_program = False
-    lines = iter(profile.read_text(errors="replace").splitlines())
+    lines = iter(profile.splitlines())
     for line in lines:
         if line.startswith("ob="):
             in_program = Path(line.removeprefix("ob=")).resolve() == program.resolve()
@@ -57,41 +49,14 @@ def instructions_outside(program: Path, profile: Path) -> int:
     return total
 
 
-def run_under_valgrind(
-    label: str, arguments: list[str], settings: dict[str, str]
-) -> subprocess.CompletedProcess[str]:
-    if shutil.which("valgrind", path=ENVIRONMENT["PATH"]) is None:
-        raise BenchError("valgrind is missing; run scripts/setup bench")
-    try:
-        outcome = subprocess.run(
-            ["valgrind", "--quiet", *arguments],
-            env=ENVIRONMENT | settings,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=TIMEOUT_SECONDS,
-            check=False,
-        )
-        check_exit(label, outcome.returncode, outcome.stderr)
-    except subprocess.TimeoutExpired as error:
-        raise ValgrindError(f"{label} did not end within {TIMEOUT_SECONDS} s") from error
-    except BenchError as error:
-        raise ValgrindError(str(error)) from error
-    return outcome
-
-
 def instructions_per_call(program: Path, allocator: Allocator, load: Load) -> float:
     label = f"scaling {' '.join(map(str, load))} on {allocator.name}"
-    profile = Path("-".join(map(str, ("callgrind", allocator.name, *load))))
-    arguments = [
-        *("--tool=callgrind", "--collect-atstart=no"),
-        *("--compress-strings=no", "--compress-pos=no", f"--callgrind-out-file={profile}"),
-        *map(str, (program, *load)),
-    ]
-    outcome = run_under_valgrind(label, arguments, allocator.settings())
-    if f"\nob={allocator.library.resolve()}\n" not in profile.read_text(errors="replace"):
+    flags = ["--collect-atstart=no", "--compress-strings=no", "--compress-pos=no"]
+    command = [*flags, *map(str, (program, *load))]
+    calls, profile = valgrind.run(label, "callgrind", command, allocator.settings())
+    if allocator.library and f"\nob={allocator.library}\n" not in profile:
         raise BenchError(f"{label}: no code of {allocator.library} ran")
-    return instructions_outside(program, profile) / int(outcome.stdout)
+    return instructions_outside(program, profile) / int(calls)
 
 
 def measure(allocator: Allocator) -> list[Scaling]:

@@ -2,145 +2,162 @@
 
 from collections.abc import Iterator
 
-from . import costs, mistakes, scaling
-from .allocators import GLIBC, MOAT, PEERS, SAMPLED, SCUDO, STRICT, UNGUARDED
-from .figures import Estimate, Figures, Samples
-from .results import Results
-from .workloads import PROGRAM_NAMES, STARTUP, STRESS_NAMES
+from . import mistakes, scaling, sharing
+from .allocators import (
+    FAST,
+    FLOOR,
+    GLIBC,
+    HARDENED,
+    MOAT,
+    PEERS,
+    SAMPLED,
+    SCUDO,
+    STRICT,
+    TRIM_OFF,
+    UNGUARDED,
+)
+from .figures import Estimate, Samples, bootstrap, mean_ratio_of_medians
+from .parts import SAMPLING_COUNTED
+from .saved import Saved
+from .verdicts import UNMEASURED, Row, judge, judge_each
 
-TIME_AGAINST_FASTEST_PEER = 1.10
-MEMORY_AGAINST_GLIBC = 1.25
-STARTUP_MILLISECONDS = 0.3
-STARTUP_KIB = 400
-INSTRUCTIONS_AT_TENFOLD = 1.2
-GUARD_AGAINST_NONE = 1.03
 SAMPLING_PERCENT = 0.5
-SHORT_COPY_NANOSECONDS = 1.5
-
-# What is measured, the target, the figure, the verdict.
-Row = list[str]
 
 
-def judge(
-    what: str, estimate: Estimate | None, limit: float, *, below: bool = False, decimals: int = 3
+def against_fastest(
+    what: str, times: Samples, workloads: list[str], name: str, limit: float
 ) -> Row:
-    target = f"{'below' if below else 'at most'} {limit:g}"
-    if estimate is None:
-        return [what, target, "", "not measured"]
-    met = estimate.value < limit if below else estimate.value <= limit
-    verdict = "met" if met else "**missed**"
-    if estimate.interval and estimate.interval[0] < limit < estimate.interval[1]:
-        verdict += ", within noise"
-    return [what, target, estimate.text(decimals), verdict]
+    fastest = times.best(workloads, PEERS)
+    what += f" against the fastest peer{f' ({fastest})' if fastest else ''}"
+    return judge(what, times.ratio(workloads, name, fastest), limit)
 
 
-def time_rows(results: Results, figures: Figures, name: str) -> Iterator[Row]:
-    times = figures.milliseconds
-    programs = figures.measured(PROGRAM_NAMES)
-    peers = [peer for peer in PEERS if peer in results.allocators]
-    limit = TIME_AGAINST_FASTEST_PEER
-    if not programs:
-        yield judge("real programs, time against glibc", None, 1, below=True)
-        yield judge("real programs, time against the fastest peer", None, limit)
-        return
-    estimate = times.mean_ratio(name, dict.fromkeys(programs, GLIBC))
-    yield judge("real programs, time against glibc", estimate, 1, below=True)
-    fastest = times.best(programs, peers)
-    estimate = times.mean_ratio(name, dict.fromkeys(programs, fastest))
-    yield judge(f"real programs, time against the fastest peer ({fastest})", estimate, limit)
-    estimate = times.mean_ratio(name, {each: times.best([each], peers) for each in programs})
-    yield ["real programs, time against the best peer of each", "none", estimate.text(), ""]
+def program_rows(saved: Saved) -> Iterator[Row]:
+    times, programs = saved.programs.milliseconds, saved.programs.raced("programs")
+    for limit in (1.03, 1.10):
+        yield against_fastest("real programs, time", times, programs, MOAT, limit)
+    against_glibc = times.ratio(programs, MOAT, GLIBC)
+    yield judge("real programs, time against glibc", against_glibc, 0.92)
+    yield judge("real programs, time against glibc", against_glibc, 1, below=True)
+    each = {name: times.ratio([name], MOAT, GLIBC) for name in programs}
+    yield judge_each("each real program, time against glibc", each, 1.10)
+    if estimate := times.ratio_to_best_of_each(programs, MOAT, PEERS):
+        yield ["real programs, time against the best peer of each", "none", estimate.text(), ""]
+    yield against_fastest("real programs with `preset=fast`, time", times, programs, FAST, 1)
+    guard = times.ratio(programs, MOAT, UNGUARDED)
+    yield judge("real programs, time against Moat with no guard", guard, 1.03)
 
 
-def scudo_row(results: Results, figures: Figures, name: str) -> Row:
-    what = "time against Scudo, worst workload"
-    workloads = figures.measured(PROGRAM_NAMES + STRESS_NAMES)
-    if SCUDO not in results.allocators or not workloads:
-        return judge(what, None, 1, below=True)
-    ratios = {each: figures.milliseconds.mean_ratio(name, {each: SCUDO}) for each in workloads}
-    worst = max(ratios, key=lambda each: ratios[each].value)
-    row = judge(f"{what} ({worst})", ratios[worst], 1, below=True)
-    if lost := [each for each, ratio in ratios.items() if ratio.value >= 1]:
-        row[-1] += f" (on {', '.join(lost)})"
-    return row
+def stress_rows(saved: Saved) -> Iterator[Row]:
+    times, loops = saved.stress.milliseconds, saved.stress.raced("stress")
+    yield against_fastest("stress workloads, time", times, loops, MOAT, 1.25)
+    each = {name: times.ratio_to_best_of_each([name], MOAT, PEERS) for name in loops}
+    yield judge_each("each stress workload, time against its fastest peer", each, 2)
+    for peer in HARDENED:
+        each = {name: times.ratio([name], MOAT, peer) for name in loops}
+        yield judge_each(f"each stress workload, time against {peer}", each, 1, below=True)
+    each = {
+        name: race.milliseconds.ratio([name], MOAT, SCUDO)
+        for race in (saved.programs, saved.stress)
+        for name in race.raced("programs", "search", "stress")
+    }
+    yield judge_each("every workload, time against Scudo", each, 1, below=True)
+    serving = saved.stress.figure("serving_ms").ratio(["search_server"], MOAT, FLOOR)
+    yield judge("search server, time spent serving against the no-malloc floor", serving, 1.03)
+    tail = saved.stress.figure("p99.9_ns")
+    best = tail.best(["call_latency"], PEERS)
+    what = f"99.9th percentile of one call against the best peer{f' ({best})' if best else ''}"
+    yield judge(what, tail.ratio(["call_latency"], MOAT, best), 1.25)
 
 
-def memory_rows(figures: Figures, name: str) -> Iterator[Row]:
-    groups = {"real programs": PROGRAM_NAMES, "all workloads": PROGRAM_NAMES + STRESS_NAMES}
-    for group, workloads in groups.items():
-        rivals = dict.fromkeys(figures.measured(workloads), GLIBC)
-        estimate = figures.peak_kib.mean_ratio(name, rivals) if rivals else None
-        yield judge(f"{group}, peak memory against glibc", estimate, MEMORY_AGAINST_GLIBC)
+def memory_rows(saved: Saved) -> Iterator[Row]:
+    programs = saved.programs.peak_kib.ratio(saved.programs.raced("programs"), MOAT, GLIBC)
+    for limit in (1.10, 1.25):
+        yield judge("real programs, peak memory against glibc", programs, limit)
+    groups = [
+        race.peak_kib.pairs(name, MOAT, GLIBC)
+        for race in (saved.programs, saved.stress)
+        for name in race.raced("programs", "search", "stress")
+    ]
+    has_both = saved.programs.runs and saved.stress.runs
+    everything = bootstrap(groups, mean_ratio_of_medians) if has_both else None
+    yield judge("all workloads, peak memory against glibc", everything, 1.25)
 
 
-def startup_rows(figures: Figures, name: str) -> Iterator[Row]:
-    time = memory = None
-    if STARTUP.name in figures.rounds:
-        time = figures.milliseconds.excess(STARTUP.name, name, GLIBC)
-        memory = figures.peak_kib.excess(STARTUP.name, name, GLIBC)
-    yield judge("`/bin/true`, extra ms", time, STARTUP_MILLISECONDS)
-    yield judge("`/bin/true`, extra KiB", memory, STARTUP_KIB, decimals=0)
+def steadiness_rows(saved: Saved) -> Iterator[Row]:
+    for state, race in saved.steadiness.items():
+        times = race.milliseconds
+        for name, option in ((MOAT, "trim=auto"), (TRIM_OFF, "trim=off")):
+            each = {
+                workload: times.spread(workload, name, times.steadiest(workload, PEERS))
+                for workload in race.raced("short")
+            }
+            what = f"standard deviation against the steadiest peer, {state}, `{option}`"
+            yield judge_each(what, each, 1.10)
 
 
-def scaling_rows(results: Results, name: str) -> Iterator[Row]:
+def startup_rows(saved: Saved) -> Iterator[Row]:
+    race = saved.startup
+    yield judge("`/bin/true`, extra ms", race.milliseconds.excess("true", MOAT, GLIBC), 0.3)
+    yield judge(
+        "`/bin/true`, extra KiB", race.peak_kib.excess("true", MOAT, GLIBC), 400, decimals=0
+    )
+
+
+def counted_rows(saved: Saved) -> Iterator[Row]:
     growth = {
         each.case: Estimate(each.tenfold / each.base)
-        for each in results.scaling
-        if each.allocator == name
+        for each in saved.scaling
+        if each.allocator == MOAT
     }
     for case in scaling.CASES:
-        what = f"instructions for each call, {scaling.describe(case)}"
-        yield judge(what, growth.get(case), INSTRUCTIONS_AT_TENFOLD)
+        yield judge(f"instructions for each call, {scaling.describe(case)}", growth.get(case), 1.2)
+    for load, description in sharing.LOADS.items():
+        locks = [each.locks for each in saved.sharing if each.load == load and each.is_global]
+        what = f"global locks for each million calls at 64 threads, {description}"
+        figure = f"{sum(locks):,.0f}" if locks else ""
+        yield [what, "none on the common path", figure, "" if locks else UNMEASURED]
 
 
-def programs_ratio(samples: Samples, name: str, rival: str) -> Estimate | None:
-    measured = [each for each in PROGRAM_NAMES if samples.has(each, name, rival)]
-    return samples.mean_ratio(name, dict.fromkeys(measured, rival)) if measured else None
-
-
-def excess(samples: Samples, workload: str, name: str, rival: str) -> Estimate | None:
-    return samples.excess(workload, name, rival) if samples.has(workload, name, rival) else None
-
-
-def feature_rows(figures: Figures) -> Iterator[Row]:
-    guard = programs_ratio(figures.milliseconds, MOAT, UNGUARDED)
-    yield judge("real programs, time against Moat with no guard", guard, GUARD_AGAINST_NONE)
-    for quantity, samples in (
-        (f"instructions of {', '.join(costs.COUNTED_PROGRAMS)}", figures.sampling),
-        ("time of the real programs", figures.milliseconds),
+def cost_rows(saved: Saved) -> Iterator[Row]:
+    copy = saved.short_calls.figure("memcpy:heap-to-heap").excess("short_calls", MOAT, GLIBC)
+    yield judge("a short `memcpy`, extra ns", copy, 1.5, decimals=2)
+    for quantity, samples, workloads in (
+        (f"instructions of {', '.join(SAMPLING_COUNTED)}", saved.sampling_counts, SAMPLING_COUNTED),
+        (
+            "time of the real programs",
+            saved.programs.milliseconds,
+            saved.programs.raced("programs"),
+        ),
     ):
-        estimate = programs_ratio(samples, SAMPLED, MOAT)
         what = f"`sample=auto` against `off`, {quantity}"
+        estimate = samples.ratio(workloads, SAMPLED, MOAT)
         yield judge(what, estimate, 1 + SAMPLING_PERCENT / 100, below=True, decimals=4)
-    share = excess(figures.sampling, costs.SLOW_ALLOCATION, SAMPLED, MOAT)
+    share = saved.sampling.figure("percent_in_blocks").excess("slow_allocation", SAMPLED, MOAT)
     what = "`sample=auto`, percent of a slowly allocating program's time"
     yield judge(what, share, SAMPLING_PERCENT, below=True)
 
 
-def short_copy_row(figures: Figures, name: str) -> Row:
-    estimate = excess(figures.short_calls, costs.SHORT_COPY, name, GLIBC)
-    return judge("a short `memcpy`, extra ns", estimate, SHORT_COPY_NANOSECONDS, decimals=2)
-
-
-def mistakes_row(results: Results, name: str) -> Row:
+def mistakes_row(saved: Saved, name: str) -> Row:
     what = "overflows in guarded calls, bad frees and stale uses through libc, stopped"
     what += " by `strict`" if name == STRICT else ""
-    trials = [each for each in results.trials if each.allocator == name and each.is_promised]
+    trials = [each for each in saved.trials if each.allocator == name and each.is_promised]
     if not trials:
-        return [what, "all", "", "not measured"]
+        return [what, "all", "", UNMEASURED]
     missed = [each.mistake for each in trials if not mistakes.is_stopped(each)]
     verdict = f"**missed** ({'; '.join(dict.fromkeys(missed))})" if missed else "met"
     return [what, "all", f"{len(trials) - len(missed)} of {len(trials)}", verdict]
 
 
-def rows(results: Results, figures: Figures, name: str) -> list[Row]:
+def rows(saved: Saved) -> list[Row]:
     return [
-        *time_rows(results, figures, name),
-        scudo_row(results, figures, name),
-        *memory_rows(figures, name),
-        *startup_rows(figures, name),
-        *scaling_rows(results, name),
-        short_copy_row(figures, name),
-        mistakes_row(results, name),
-        *([mistakes_row(results, STRICT), *feature_rows(figures)] if name == MOAT else []),
+        *program_rows(saved),
+        *stress_rows(saved),
+        *memory_rows(saved),
+        *steadiness_rows(saved),
+        *startup_rows(saved),
+        *counted_rows(saved),
+        *cost_rows(saved),
+        mistakes_row(saved, MOAT),
+        mistakes_row(saved, STRICT),
     ]

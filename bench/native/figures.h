@@ -18,7 +18,7 @@ static inline uint64_t now_nanoseconds(void) {
 static inline void write_figure(const char *name, double value) {
     const char *path = getenv("MOAT_BENCH_FIGURES");
     FILE *file = path == NULL ? stderr : fopen(path, "a");
-    if (file == NULL || fprintf(file, "%s %.2f\n", name, value) < 0 ||
+    if (file == NULL || fprintf(file, "%s %.4f\n", name, value) < 0 ||
         (file != stderr && fclose(file) != 0)) {
         err(1, "cannot write the figure %s", name);
     }

@@ -42,6 +42,7 @@ static inline Branch *as_branch(Link link) {
 }
 
 static inline unsigned digit_for(const Branch *branch, const unsigned char *bytes) {
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): it ignores the tag bit
     return (bytes[branch->byte] >> branch->shift) % RADIX;
 }
 

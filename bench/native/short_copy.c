@@ -1,11 +1,12 @@
-// Prints the nanoseconds that one short libc call takes, as "CALL PLACES NANOSECONDS". Each figure
+// Measures the nanoseconds that one short libc call takes, as figures named CALL:PLACES. Each
 // is the best of many brief runs, over blocks and lengths that change from call to call.
 #define _POSIX_C_SOURCE 200809L
+
+#include "figures.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { PAIRS = 64, ROUNDS = 100, RUNS = 300, LONGEST = 64, LENGTH_STEP = 8, LARGE = 1 << 20 };
 
@@ -46,18 +47,12 @@ static const struct {
     {"strcpy", loop_strcpy},
 };
 
-static double nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
 static double best_time(void (*loop)(const Pair *), const Pair *pairs) {
     double best = 0;
     for (int run = 0; run < RUNS; run++) {
-        double start = nanoseconds();
+        uint64_t start = now_nanoseconds();
         loop(pairs);
-        double time = nanoseconds() - start;
+        double time = (double)(now_nanoseconds() - start);
         best = run == 0 || time < best ? time : best;
     }
     return best / (ROUNDS * PAIRS);
@@ -87,7 +82,9 @@ static void measure(const char *places, char *from_area, char *to_area) {
             (Pair){string_in(to_area, index, size), string_in(from_area, index, size), size};
     }
     for (size_t index = 0; index < sizeof calls / sizeof *calls; index++) {
-        printf("%s %s %.2f\n", calls[index].name, places, best_time(calls[index].loop, pairs));
+        char name[LONGEST];
+        snprintf(name, sizeof name, "%s:%s", calls[index].name, places);
+        write_figure(name, best_time(calls[index].loop, pairs));
     }
 }
 

@@ -1,20 +1,14 @@
-// Prints the percentage of its time that a mostly computing program spends on its blocks: in
+// Measures the percentage of its time that a mostly computing program spends on its blocks: in
 // malloc, in the first store and in free. Timing only that part resolves a hundredth of a percent,
 // and takes in the kernel's work. It allocates often enough for sample=auto to keep its full pace.
 #define _GNU_SOURCE
 
-#include <stdio.h>
+#include "figures.h"
+
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <time.h>
 
 enum { STEPS = 25000, PAUSE_NANOSECONDS = 20000, LIVE = 64, SIZES = 16, SIZE_STEP = 40 };
-
-static long long now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
 
 static long preemptions(void) {
     struct rusage usage;
@@ -24,22 +18,22 @@ static long preemptions(void) {
 
 int main(void) {
     static char *blocks[LIVE];
-    long long spent = 0;
+    uint64_t spent = 0;
     for (size_t step = 0; step < STEPS; step++) {
         char **block = &blocks[step % LIVE];
         long preempted = preemptions();
-        long long start = now();
+        uint64_t start = now_nanoseconds();
         free(*block);
         *block = malloc((step % SIZES + 1) * SIZE_STEP);
         if (*block == NULL) {
             abort();
         }
         **block = 1;
-        long long end = now();
+        uint64_t end = now_nanoseconds();
         spent += preemptions() == preempted ? end - start : 0; // else it is another's time
-        while (now() < end + PAUSE_NANOSECONDS) {
+        while (now_nanoseconds() < end + PAUSE_NANOSECONDS) {
         }
     }
-    printf("slow allocation %.4f\n", 100.0 * (double)spent / ((double)STEPS * PAUSE_NANOSECONDS));
+    write_figure("percent_in_blocks", 100.0 * (double)spent / ((double)STEPS * PAUSE_NANOSECONDS));
     return 0;
 }

@@ -1,0 +1,32 @@
+"""All that the parts have saved."""
+
+from .figures import Samples
+from .races import Race
+from .results import Count, Omission, Reading, Scaling, Trial, load, path_of
+
+RACES = [
+    *("programs", "stress", "startup", "steadiness-idle", "steadiness-loaded"),
+    *("defences", "short_calls", "sampling"),
+]
+
+
+class Saved:
+    def __init__(self) -> None:
+        self.races = {name: Race(path_of(name)) for name in RACES}
+        self.programs = self.races["programs"]
+        self.stress = self.races["stress"]
+        self.startup = self.races["startup"]
+        self.steadiness = {
+            "idle": self.races["steadiness-idle"],
+            "under load": self.races["steadiness-loaded"],
+        }
+        self.defences = self.races["defences"]
+        self.short_calls = self.races["short_calls"]
+        self.sampling = self.races["sampling"]
+        self.defence_counts = Samples(load("defence-counts", Reading))
+        self.sampling_counts = Samples(load("sampling-counts", Reading))
+        self.sharing = load("sharing", Count)
+        self.trials = load("mistakes", Trial)
+        self.scaling = load("scaling", Scaling)
+        self.uncounted = load("uncounted", Omission)
+        self.unbuilt = load("unbuilt", Omission)

@@ -1,0 +1,98 @@
+"""The benchmark's verdicts, on made-up races whose answers are known."""
+
+import json
+import unittest
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from driver import report, results, targets
+from driver.build import BenchError
+from driver.figures import Estimate
+from driver.saved import Saved
+from driver.verdicts import judge
+
+# None is a crash in the last round, after good ones of one second.
+Seconds = dict[str, dict[str, float | None]]
+ROUNDS = 3
+
+
+class Judging(unittest.TestCase):
+    def setUp(self) -> None:
+        folder = Path(self.enterContext(TemporaryDirectory()))
+        self.enterContext(patch.object(results, "RESULTS", folder))
+
+    def save_race(self, name: str, seconds: Seconds, version: int = 1) -> None:
+        runs: list[dict[str, object]] = [
+            {
+                "workload": workload,
+                "allocator": allocator,
+                "round": number,
+                "outcome": "crash" if time is None and number == ROUNDS else "ok",
+                "wall_seconds": time or 1,
+                "peak_rss_bytes": 1 << 20,
+                "figures": {},
+                "a_later_field": True,
+            }
+            for allocator, times in seconds.items()
+            for workload, time in times.items()
+            for number in range(1, ROUNDS + 1)
+        ]
+        saved = {
+            "version": version,
+            "allocators": [{"name": allocator} for allocator in seconds],
+            "workloads": [{"name": workload} for workload in seconds["glibc"]],
+            "runs": runs,
+        }
+        results.path_of(name).write_text(json.dumps(saved))
+
+    def row(self, start: str) -> list[str]:
+        return next(row for row in targets.rows(Saved()) if row[0].startswith(start))
+
+    def test_the_fastest_peer_is_one_peer_for_all_programs(self) -> None:
+        seconds: Seconds = {
+            "glibc": {"lua": 4, "jq": 4},
+            "jemalloc": {"lua": 1, "jq": 9},
+            "tcmalloc": {"lua": 2, "jq": 2},
+            "moat": {"lua": 1, "jq": 4.84},
+        }
+        self.save_race("programs", seconds)
+        self.assertEqual(
+            self.row("real programs, time against the fastest peer (tcmalloc)")[1:],
+            ["at most 1.03", "1.100 (1.100 to 1.100)", "**missed**"],
+        )
+        self.assertEqual(self.row("each real program")[3], "**missed** (on jq)")
+
+    def test_a_crash_never_meets_a_target(self) -> None:
+        seconds: Seconds = {"glibc": {"lua": 4, "jq": 4}, "moat": {"lua": 1, "jq": None}}
+        self.save_race("programs", seconds)
+        self.assertEqual(self.row("real programs, time against glibc")[3], "not measured")
+        self.assertEqual(self.row("each real program")[3], "not measured on jq")
+        self.assertIn("**jq failed on moat** (crash)", report.render(Saved()))
+
+    def test_a_tie_is_not_faster_and_a_missing_peer_is_not_beaten(self) -> None:
+        names = ("glibc", "scudo", "moat")
+        self.save_race("stress", {name: {"one_thread": 1} for name in names})
+        against = "each stress workload, time against"
+        self.assertEqual(self.row(f"{against} scudo")[3], "**missed** (on one_thread)")
+        self.assertEqual(self.row(f"{against} mimalloc-secure")[3], "not measured")
+
+    def test_nothing_is_met_without_results(self) -> None:
+        self.assertEqual({row[3] for row in targets.rows(Saved())}, {"not measured"})
+
+    def test_an_interval_across_the_limit_is_called_noise(self) -> None:
+        self.assertEqual(judge("", Estimate(1, (0.9, 1.2)), 1.1)[3], "met, within noise")
+        self.assertEqual(judge("", Estimate(1, (0.9, 1.05)), 1.1)[3], "met")
+
+    def test_version_1_is_read_and_a_later_one_is_refused(self) -> None:
+        results.path_of("scaling").write_text(
+            '{"version": 1, "records": [{"case": "threads", "allocator": "moat", "base": 40,'
+            ' "tenfold": 50, "a_later_field": 1}]}'
+        )
+        self.assertEqual(self.row("instructions for each call, 4 to")[2:], ["1.250", "**missed**"])
+        self.save_race("programs", {"glibc": {"lua": 1}}, version=2)
+        self.assertRaisesRegex(BenchError, "has version 2", Saved)
+
+
+if __name__ == "__main__":
+    unittest.main()
