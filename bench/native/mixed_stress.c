@@ -39,7 +39,7 @@ static uint64_t step(Block **place, Random *random) {
     size_t size = random_mixed_size(random);
     if (choice < RESIZES && *place != NULL) {
         *place = block_resize(*place, size);
-    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of blocks at random places
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of blocks at random places
         return 0;
     }
     uint64_t share = choice < RESIZES + PASSES ? pass_on(*place, random) : block_consume(*place);
