@@ -2,6 +2,8 @@
 
 mod canvas;
 mod dots;
+#[cfg(test)]
+mod tests;
 mod thin;
 mod time;
 mod unit;

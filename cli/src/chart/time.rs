@@ -12,6 +12,8 @@ const LEGEND_LINE: i32 = 22;
 const SWATCH_WIDTH: i32 = 30;
 /// Room above the highest point, for its label.
 const HEADROOM: f64 = 1.15;
+/// The axes start at zero, and their arithmetic must not overflow.
+const LARGEST: f64 = 1e100;
 
 pub struct Series<'a> {
     pub name: &'a str,
@@ -61,7 +63,7 @@ fn lay_out_legend(series: &[Series]) -> Vec<(String, (i32, i32))> {
 fn thinned(series: &Series) -> Vec<(f64, f64)> {
     let mut trace = Trace::default();
     for &(seconds, value) in series.points {
-        trace.push(seconds, value);
+        trace.push(seconds.clamp(0.0, LARGEST), value.clamp(0.0, LARGEST));
     }
     trace.points()
 }

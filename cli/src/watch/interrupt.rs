@@ -5,6 +5,7 @@ use std::os::fd::{AsRawFd, IntoRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::OnceLock;
+use std::time::Duration;
 use std::{mem, ptr};
 
 const SIGNALS: [i32; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
@@ -78,4 +79,20 @@ extern "C" fn handle(signal: i32, information: &libc::siginfo_t, _: *mut libc::c
         libc::send(sender, message.as_ptr().cast(), 2, libc::MSG_DONTWAIT);
         *libc::__errno_location() = errno;
     }
+}
+
+/// Sleeps until a descriptor is readable or the pause is over. Negative ones are left out.
+pub(super) fn readable(descriptors: [RawFd; 2], pause: Duration) -> [bool; 2] {
+    let mut entries = descriptors.map(|fd| libc::pollfd {
+        fd,
+        events: libc::POLLIN,
+        revents: 0,
+    });
+    let pause = libc::timespec {
+        tv_sec: pause.as_secs() as _,
+        tv_nsec: pause.subsec_nanos().into(),
+    };
+    // SAFETY: the pointers outlive the call. A failure leaves `revents` empty.
+    unsafe { libc::ppoll(entries.as_mut_ptr(), 2, &pause, ptr::null()) };
+    entries.map(|entry| entry.revents != 0)
 }

@@ -4,63 +4,23 @@
 //! small. The keeper also adopts this tree's orphans and no others, and times the exit however
 //! busy the watcher is.
 
-use std::ffi::OsString;
-use std::io::{self, Read, Write};
+use std::ffi::{CString, OsString};
+use std::io::{self, Read};
 use std::os::fd::{AsRawFd, FromRawFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::Duration;
 use std::{env, mem, ptr};
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-
 use super::procfs::{self, Pid};
+use super::protocol::{receive, send, End, Order, Start};
 use super::Counters;
 use crate::launch::{self, Environment};
 use crate::message::Status;
 
 /// The unit of `ru_inblock` and `ru_oublock`.
 const BLOCK_BYTES: u64 = 512;
-
-#[derive(Deserialize, Serialize)]
-pub struct Order {
-    pub path: OsString,
-    pub arguments: Vec<OsString>,
-    pub environment: Vec<(OsString, Option<OsString>)>,
-    pub blocked_signals: Vec<i32>,
-    pub ignores_broken_pipes: bool,
-}
-
-#[derive(Deserialize, Serialize)]
-pub enum Start {
-    Running { pid: Pid, at: Duration },
-    Failed { not_found: bool, message: String },
-}
-
-#[derive(Clone, Copy, Deserialize, Serialize)]
-pub struct End {
-    pub at: Duration,
-    pub wait_status: i32,
-    pub high_water_bytes: u64,
-    pub reaped: Counters,
-}
-
-pub fn send(socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
-    let body = serde_json::to_vec(message)?;
-    // std sends with MSG_NOSIGNAL, so a peer that has gone raises no SIGPIPE.
-    (&*socket).write_all(&[&body.len().to_ne_bytes(), &body[..]].concat())
-}
-
-pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
-    let mut length = 0usize.to_ne_bytes();
-    socket.read_exact(&mut length)?;
-    let mut body = Vec::new();
-    socket
-        .take(usize::from_ne_bytes(length) as u64)
-        .read_to_end(&mut body)?;
-    Ok(serde_json::from_slice(&body)?)
-}
 
 /// The keeper's whole life. It starts with every signal blocked, and they stay so.
 pub fn keep(descriptor: RawFd) -> io::Result<()> {
@@ -96,23 +56,8 @@ fn start(order: Order) -> io::Result<Start> {
             None => env::remove_var(name),
         }
     }
-    let environment = Environment::inherited();
-    let (from_child, mut to_keeper) = UnixStream::pair()?;
-    // SAFETY: the keeper has one thread, so its child may do anything.
-    let (on_child, pid) = unsafe { (libc::signal(libc::SIGCHLD, libc::SIG_DFL), libc::fork()) };
-    if pid < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    if pid == 0 {
-        restore_signals(&order, on_child);
-        let _ = to_keeper.write_all(&(procfs::now().as_nanos() as u64).to_ne_bytes());
-        let failure = launch::exec(Path::new(&order.path), &order.arguments, &environment);
-        let not_found = failure.status == Status::NotFound;
-        let message = failure.message;
-        let _ = send(&to_keeper, &Start::Failed { not_found, message });
-        // SAFETY: no pointers.
-        unsafe { libc::_exit(failure.status as i32) }
-    }
+    let (from_child, to_keeper) = UnixStream::pair()?;
+    let pid = fork_and_execute(&order, &to_keeper)?;
     drop(to_keeper);
     let mut nanoseconds = [0; 8];
     (&from_child).read_exact(&mut nanoseconds)?;
@@ -121,19 +66,48 @@ fn start(order: Order) -> io::Result<Start> {
     Ok(receive(&from_child).unwrap_or(Start::Running { pid, at }))
 }
 
-fn restore_signals(order: &Order, on_child: libc::sighandler_t) {
-    // SAFETY: all zeros is an empty `sigset_t`, and the pointers outlive the calls.
+/// Every page of code that the child touches counts towards the command's peak, so all is made
+/// ready beforehand.
+fn fork_and_execute(order: &Order, to_keeper: &UnixStream) -> io::Result<Pid> {
+    let c_string = |text: &OsString| CString::new(text.as_bytes());
+    let path = c_string(&order.path)?;
+    let arguments: Result<Vec<_>, _> = order.arguments.iter().map(c_string).collect();
+    let arguments = arguments?;
+    let pointers = arguments.iter().map(|argument| argument.as_ptr());
+    let pointers: Vec<_> = pointers.chain([ptr::null()]).collect();
+    let (path, argv, socket) = (path.as_ptr(), pointers.as_ptr(), to_keeper.as_raw_fd());
+    // SAFETY: the keeper has one thread, so its child may do anything. All zeros is a valid
+    // `sigset_t` and `timespec`, `argv` ends in NULL, and the pointers outlive the calls.
     unsafe {
-        libc::signal(libc::SIGCHLD, on_child);
-        if order.ignores_broken_pipes {
-            libc::signal(libc::SIGPIPE, libc::SIG_IGN);
-        }
+        let mut now: libc::timespec = mem::zeroed();
         let mut mask: libc::sigset_t = mem::zeroed();
         for &signal in &order.blocked_signals {
             libc::sigaddset(&mut mask, signal);
         }
+        if order.ignores_broken_pipes {
+            libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+        }
+        let on_child = libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+        match libc::fork() {
+            -1 => return Err(io::Error::last_os_error()),
+            0 => {}
+            pid => return Ok(pid),
+        }
+        libc::signal(libc::SIGCHLD, on_child);
         libc::sigprocmask(libc::SIG_SETMASK, &mask, ptr::null_mut());
+        libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now);
+        let nanoseconds = now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64;
+        libc::write(socket, ptr::addr_of!(nanoseconds) as _, 8);
+        libc::execv(path, argv);
     }
+    // This runs a script that has no `#!` line, or else explains the failure.
+    let environment = Environment::inherited();
+    let failure = launch::exec(Path::new(&order.path), &order.arguments, &environment);
+    let not_found = failure.status == Status::NotFound;
+    let message = failure.message;
+    let _ = send(to_keeper, &Start::Failed { not_found, message });
+    // SAFETY: no pointers.
+    unsafe { libc::_exit(failure.status as i32) }
 }
 
 fn wait_for(command: Pid) -> io::Result<End> {

@@ -13,9 +13,12 @@ mod network;
 mod pace;
 mod process;
 mod procfs;
+mod protocol;
 mod sample;
 mod session;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub use interrupt::{interrupted, Interrupt};

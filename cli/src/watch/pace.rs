@@ -5,16 +5,16 @@ use std::time::Duration;
 const USUAL_INTERVAL: Duration = Duration::from_millis(100);
 /// Samples begin this close and spread out, so that a short command gets some too.
 const FIRST_INTERVAL: Duration = Duration::from_millis(10);
-/// Pauses, as multiples of the work before them: 0.5% of a core for samples, and 0.2% for
+/// Pauses, as multiples of the work before them: 0.5% of a core for samples, and 0.3% for
 /// proportional memory, for which the kernel walks the page tables under the program's lock.
 const SAMPLE_PAUSE: u32 = 200;
-const PROPORTIONAL_PAUSE: u32 = 500;
+const PROPORTIONAL_PAUSE: u32 = 333;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Pace {
     /// Resident memory alone, at every multiple of an interval.
     Memory(Duration),
-    /// Every figure, at every multiple of an interval.
+    /// Every figure, at the start and at every multiple of an interval.
     Fixed(Duration),
     /// Every figure, less often when samples are dear.
     Frugal,
@@ -30,7 +30,8 @@ pub(super) struct Schedule {
 impl Schedule {
     pub fn new(pace: Pace) -> Self {
         let next_sample = match pace {
-            Pace::Memory(interval) | Pace::Fixed(interval) => interval,
+            Pace::Memory(interval) => interval,
+            Pace::Fixed(interval) => interval.min(FIRST_INTERVAL),
             Pace::Frugal => FIRST_INTERVAL,
         };
         Self {

@@ -94,7 +94,7 @@ impl Process {
         self.counters.major_faults = self.stat.major_faults.iter().sum();
     }
 
-    /// The share of the children that it has reaped, for a process that uses no disk itself.
+    /// The share of the children that it has reaped. The disk traffic includes its own.
     pub fn reaped(&self) -> Counters {
         Counters {
             cpu_nanoseconds: procfs::ticks_to_nanoseconds(self.stat.reaped_ticks),
@@ -103,6 +103,16 @@ impl Process {
             voluntary_switches: 0,
             involuntary_switches: 0,
             ..self.counters
+        }
+    }
+
+    /// Without that of reaped children.
+    pub fn first_threads_disk(&self) -> Counters {
+        let text = procfs::read(&format!("/proc/{0}/task/{0}/io", self.pid)).unwrap_or_default();
+        Counters {
+            disk_read_bytes: field(&text, "read_bytes:").unwrap_or(0),
+            disk_written_bytes: field(&text, "write_bytes:").unwrap_or(0),
+            ..Counters::default()
         }
     }
 

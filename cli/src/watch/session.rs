@@ -1,10 +1,11 @@
 //! One watch, from its start to its outcome.
 
+mod signal;
+
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
-use std::{ptr, thread};
 
 use rustix::process::{pidfd_open, PidfdFlags};
 
@@ -17,9 +18,6 @@ use super::subject::Keeper;
 use super::tree::Tree;
 use super::{interrupt, Interrupt, Launch, Pace, Sample};
 use crate::message::{reason, Failure, Status};
-
-/// A process of another user, or one that is stuck in the kernel, may not die.
-const LONGEST_KILL: Duration = Duration::from_secs(10);
 
 pub enum Event {
     Sample(Sample),
@@ -37,7 +35,7 @@ pub struct Outcome {
     pub cpu_seconds: f64,
     /// The greatest sampled sum, or the kernel's mark for one process if that is greater.
     pub peak_rss_bytes: u64,
-    /// The last sample before the first process began to exit. `None` if it was too quick for one.
+    /// The last sample in which no process was exiting. `None` if it was too quick for one.
     pub final_rss_bytes: Option<u64>,
     /// What watching has cost this thread.
     pub watcher_cpu_seconds: f64,
@@ -85,10 +83,13 @@ impl Watch {
     pub fn attach(pid: Pid, pace: Pace) -> Result<Self, Failure> {
         let interrupts = catch_interrupts()?;
         let process = Process::open(pid).filter(|process| !process.stat.has_ended);
-        let process = process.ok_or_else(|| failure(format!("no process {pid} is running")))?;
+        let mut process = process.ok_or_else(|| failure(format!("no process {pid} is running")))?;
         let status = procfs::read(&format!("/proc/{pid}/status")).unwrap_or_default();
         if let Some(owner) = procfs::field(&status, "Tgid:").filter(|&id| id != pid as u64) {
             return Err(failure(format!("{pid} is a thread of process {owner}")));
+        }
+        if process.resident_bytes().is_none() {
+            return Err(failure(format!("{pid} is a kernel thread, or is exiting")));
         }
         let mut watch = Self::new(pid, Tree::existing(process), interrupts, pace);
         let id = rustix::process::Pid::from_raw(pid);
@@ -147,7 +148,8 @@ impl Watch {
     fn sleep(&mut self, pause: Duration) -> bool {
         let keeper = self.keeper.as_ref().map(Keeper::descriptor);
         let end = keeper.or(self.pidfd.as_ref().map(AsRawFd::as_raw_fd));
-        let [is_interrupted, has_ended] = readable([self.interrupts, end.unwrap_or(-1)], pause);
+        let [is_interrupted, has_ended] =
+            interrupt::readable([self.interrupts, end.unwrap_or(-1)], pause);
         if has_ended || (end.is_none() && self.tree.root_has_ended()) {
             let end = self.keeper.as_mut().and_then(|keeper| {
                 keeper.receive_end();
@@ -176,7 +178,10 @@ impl Watch {
             self.schedule.measured_proportional(now, cost);
             self.spent += cost;
         }
-        self.final_rss_bytes = Some(sample.rss_bytes);
+        // A wrapper outlives the program that it waits for, but its size is not the final one.
+        if !self.tree.is_tearing_down {
+            self.final_rss_bytes = Some(sample.rss_bytes);
+        }
         Some(sample)
     }
 
@@ -226,52 +231,6 @@ impl Watch {
     pub fn running(&mut self) -> Vec<Pid> {
         self.tree.running()
     }
-
-    /// Gives the tree a signal that was meant for it. SIGINT goes to all, as from a terminal,
-    /// because a shell that waits for a child does not act on it alone.
-    pub fn pass_on(&mut self, interrupt: Interrupt) {
-        let is_for_all = matches!(interrupt.signal, libc::SIGINT | libc::SIGQUIT);
-        for pid in self.running() {
-            if !interrupt.from_keyboard && (is_for_all || pid == self.root) {
-                // SAFETY: no pointers.
-                unsafe { libc::kill(pid, interrupt.signal) };
-            }
-        }
-    }
-
-    /// Kills every process of the tree, orphans included, and waits for them to die.
-    pub fn kill(&mut self) {
-        let deadline = procfs::now() + LONGEST_KILL;
-        while procfs::now() < deadline {
-            let running = self.running();
-            if running.is_empty() && self.ended.is_some() {
-                return;
-            }
-            for pid in running {
-                // SAFETY: no pointers.
-                unsafe { libc::kill(pid, libc::SIGKILL) };
-            }
-            thread::sleep(Duration::from_millis(1));
-            if self.ended.is_none() {
-                self.sleep(Duration::ZERO);
-            }
-        }
-    }
-}
-
-fn readable(descriptors: [RawFd; 2], pause: Duration) -> [bool; 2] {
-    let mut entries = descriptors.map(|fd| libc::pollfd {
-        fd,
-        events: libc::POLLIN,
-        revents: 0,
-    });
-    let pause = libc::timespec {
-        tv_sec: pause.as_secs() as _,
-        tv_nsec: pause.subsec_nanos().into(),
-    };
-    // SAFETY: the pointers outlive the call. A failure leaves `revents` empty.
-    unsafe { libc::ppoll(entries.as_mut_ptr(), 2, &pause, ptr::null()) };
-    entries.map(|entry| entry.revents != 0)
 }
 
 fn catch_interrupts() -> Result<RawFd, Failure> {

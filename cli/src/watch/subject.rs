@@ -10,8 +10,8 @@ use std::time::Duration;
 use std::{io, mem, net, ptr};
 
 use super::interrupt;
-use super::keeper::{self, End, Order, Start};
 use super::procfs::Pid;
+use super::protocol::{self, End, Order, Start};
 use crate::message::{reason, Failure, Status};
 
 /// A command to start. Whatever is not given is inherited.
@@ -80,8 +80,8 @@ impl Keeper {
             blocked_signals: blocked_signals(),
             ignores_broken_pipes: interrupt::is_ignored(libc::SIGPIPE),
         };
-        keeper::send(&keeper.socket, &order)?;
-        let start = keeper::receive(&keeper.socket)?;
+        protocol::send(&keeper.socket, &order)?;
+        let start = protocol::receive(&keeper.socket)?;
         Ok((keeper, start))
     }
 
@@ -96,7 +96,7 @@ impl Keeper {
 
     /// Leaves `end` empty if the keeper was killed.
     pub fn receive_end(&mut self) {
-        self.end = keeper::receive(&self.socket).ok();
+        self.end = protocol::receive(&self.socket).ok();
     }
 }
 

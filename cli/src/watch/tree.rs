@@ -17,22 +17,27 @@ pub struct Tree {
     keeper: Option<Pid>,
     /// What the processes that have gone did not pass up to a member.
     departed: Counters,
+    departed_hid_disk: bool,
     baseline: Counters,
     total: Counters,
     pub high_water_bytes: u64,
+    /// Whether some process was giving up its memory at the last sample.
+    pub is_tearing_down: bool,
 }
 
 impl Tree {
     pub fn under_keeper(keeper: Process, root: Pid, census: Census) -> Self {
         Self {
             keeper: Some(keeper.pid),
+            baseline: keeper.first_threads_disk(),
             members: [keeper].into_iter().chain(Process::open(root)).collect(),
             census,
             root,
             departed: Counters::default(),
-            baseline: Counters::default(),
+            departed_hid_disk: false,
             total: Counters::default(),
             high_water_bytes: 0,
+            is_tearing_down: false,
         }
     }
 
@@ -42,6 +47,7 @@ impl Tree {
         let mut tree = Self::under_keeper(root, pid, Census::new());
         tree.members.truncate(1);
         tree.keeper = None;
+        tree.baseline = Counters::default();
         tree.sample(true);
         tree.baseline = std::mem::take(&mut tree.total);
         tree
@@ -52,9 +58,11 @@ impl Tree {
         self.refresh(with_counters);
         let mut sample = Sample::default();
         let mut root_is_whole = false;
+        let mut is_tearing_down = false;
         let root = self.root;
         for process in self.living().rev() {
             let Some(bytes) = process.resident_bytes() else {
+                is_tearing_down = true;
                 continue;
             };
             root_is_whole |= process.pid == root;
@@ -64,9 +72,11 @@ impl Tree {
                 sample.rss_bytes += bytes;
             }
         }
+        self.is_tearing_down = is_tearing_down;
         if with_counters {
             sample.counters = self.add_up();
-            sample.disk_is_known = self.members.iter().all(|member| member.disk_is_known);
+            sample.disk_is_known =
+                !self.departed_hid_disk && self.members.iter().all(|member| member.disk_is_known);
         }
         (sample, root_is_whole)
     }
@@ -118,13 +128,18 @@ impl Tree {
         self.members.retain_mut(|process| {
             let is_there = process.refresh();
             if !is_there {
-                gone.push((process.pid, process.stat.parent, process.counters));
+                gone.push((
+                    process.pid,
+                    process.stat.parent,
+                    process.counters,
+                    process.disk_is_known,
+                ));
             } else if with_counters {
                 process.count();
             }
             is_there
         });
-        for &(_, parent, counters) in &gone {
+        for &(_, parent, counters, disk_is_known) in &gone {
             let is_passed_up = match self.members.iter().find(|each| each.pid == parent) {
                 Some(parent) => !parent.stat.ignores_children,
                 None => gone.iter().any(|&(pid, ..)| pid == parent),
@@ -136,6 +151,7 @@ impl Tree {
             };
             let kept = if is_passed_up { switches } else { counters };
             self.departed = self.departed.plus(kept);
+            self.departed_hid_disk |= !is_passed_up && !disk_is_known;
         }
     }
 
