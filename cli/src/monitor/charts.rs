@@ -21,7 +21,7 @@ const MEMORY: &str = "memory.svg";
 const PLANS: [Plan; 7] = [
     Plan { file: MEMORY, title: "Memory", unit: Unit::Bytes, series: &[
         ("resident (RSS)", |sample| Some(sample.rss_bytes as f64)),
-        ("proportional (PSS)", |sample| Some(sample.pss_bytes? as f64)),
+        ("proportional (PSS), estimated between readings", |sample| Some(sample.pss_bytes? as f64)),
     ]},
     Plan { file: "cpu.svg", title: "CPU", unit: Unit::Percent, series: &[
         ("share of one core", |sample| Some(sample.counters.cpu_nanoseconds as f64 / 1e7)),
@@ -79,15 +79,23 @@ impl Line {
     }
 }
 
-pub struct Charts([Vec<Line>; PLANS.len()]);
+pub struct Charts {
+    lines: [Vec<Line>; PLANS.len()],
+    /// Proportional memory as a share of resident, when last read.
+    share: Option<f64>,
+}
 
 impl Charts {
     pub fn new() -> Self {
-        Self(PLANS.map(|plan| vec![Line::default(); plan.series.len()]))
+        Self {
+            lines: PLANS.map(|plan| vec![Line::default(); plan.series.len()]),
+            share: None,
+        }
     }
 
     pub fn add(&mut self, sample: &Sample, is_closing: bool) {
-        for (plan, lines) in PLANS.iter().zip(&mut self.0) {
+        let sample = &self.with_estimate(sample);
+        for (plan, lines) in PLANS.iter().zip(&mut self.lines) {
             for ((_, figure), line) in plan.series.iter().zip(lines) {
                 let Some(value) = figure(sample) else {
                     continue;
@@ -98,6 +106,22 @@ impl Charts {
                     line.trace.push(sample.seconds, value);
                 }
             }
+        }
+    }
+
+    /// A straight line between rare readings could show more proportional memory than resident.
+    fn with_estimate(&mut self, sample: &Sample) -> Sample {
+        let resident = sample.rss_bytes as f64;
+        if let Some(bytes) = sample.pss_bytes {
+            self.share = Some((bytes as f64 / resident).min(1.0));
+        }
+        // A process that hides one figure hides the other.
+        let estimate = self.share.filter(|_| sample.disk_is_known);
+        Sample {
+            pss_bytes: sample
+                .pss_bytes
+                .or(estimate.map(|share| (share * resident) as u64)),
+            ..*sample
         }
     }
 
@@ -125,6 +149,6 @@ impl Charts {
             let svg = chart::over_time(&title, plan.unit, &Vec::from_iter(series), marks);
             (plan.file, svg)
         };
-        PLANS.iter().zip(&self.0).map(draw).collect()
+        PLANS.iter().zip(&self.lines).map(draw).collect()
     }
 }
