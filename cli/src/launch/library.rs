@@ -42,18 +42,22 @@ impl Library {
     }
 
     /// Given a library that it cannot load, the loader would go on without it.
-    fn open(path: PathBuf) -> Result<Self, Failure> {
+    pub fn open(path: PathBuf) -> Result<Self, Failure> {
         let refuse = |why: &str| unusable(format!("cannot preload {}: {why}", path.display()));
         if !fits_in_preload(&path) {
             return Err(refuse(
                 "LD_PRELOAD cannot hold a path with a space, a colon, $ORIGIN, $LIB or $PLATFORM; \
-                 install Moat in another folder",
+                 install it in another folder",
             ));
         }
         let file = File::open(&path).map_err(|error| refuse(&reason(&error)))?;
         let elf = Elf::read(file).ok_or_else(|| refuse("it is not a valid ELF file"))?;
         let architecture = elf.architecture;
         Ok(Self { path, architecture })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     pub fn architecture(&self) -> Architecture {

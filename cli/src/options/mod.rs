@@ -8,6 +8,11 @@ mod table;
 
 pub use arguments::OptionArguments;
 pub use help::help;
+pub use table::check;
 
 /// The environment variable from which the library reads its options.
 pub const VARIABLE: &str = "MOAT_OPTIONS";
+
+pub fn preset_names() -> impl Iterator<Item = &'static str> {
+    table::presets().map(|preset| preset.name.as_str())
+}
