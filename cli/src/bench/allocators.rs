@@ -1,12 +1,11 @@
 //! Which allocators race: those installed, those of the suite, and those of `-a`.
 
 use std::env::consts::ARCH;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::results::{Allocator, GLIBC};
 use super::values::{self, Name};
-use super::{files, MOST_ALLOCATORS};
+use super::{files, folders, MOST_ALLOCATORS};
 use crate::launch::Library;
 use crate::{message, options};
 
@@ -146,7 +145,7 @@ fn installed() -> Vec<Allocator> {
         ),
         ("scudo", &[&scudo, "libclang_rt.scudo_standalone.so"]),
     ];
-    let folders = folders();
+    let folders = folders::usual();
     let mut allocators = vec![named(GLIBC)];
     for (name, files) in peers {
         let mut paths = files
@@ -167,37 +166,4 @@ fn installed() -> Vec<Allocator> {
         }));
     }
     allocators
-}
-
-/// Where distributions keep libraries, then where they keep Clang's, the latest version first.
-fn folders() -> Vec<PathBuf> {
-    let multiarch = format!("/usr/lib/{ARCH}-linux-gnu");
-    let plain = [
-        "/usr/local/lib64",
-        "/usr/local/lib",
-        &multiarch,
-        "/usr/lib64",
-        "/usr/lib",
-    ];
-    let mut folders: Vec<PathBuf> = plain.iter().map(PathBuf::from).collect();
-    let debian = children(Path::new("/usr/lib"), "llvm")
-        .into_iter()
-        .map(|llvm| llvm.join("lib"));
-    let roots: Vec<PathBuf> = debian.chain(folders.clone()).collect();
-    for version in roots
-        .iter()
-        .flat_map(|root| children(&root.join("clang"), ""))
-    {
-        folders.push(version.join("lib/linux"));
-        folders.extend(children(&version.join("lib"), ARCH));
-    }
-    folders
-}
-
-fn children(folder: &Path, prefix: &str) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-    let mut names: Vec<String> = names.filter(|name| name.starts_with(prefix)).collect();
-    names.sort_by(|left, right| (right.len(), right).cmp(&(left.len(), left)));
-    names.iter().map(|name| folder.join(name)).collect()
 }

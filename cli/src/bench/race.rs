@@ -1,7 +1,7 @@
 //! Interleaved runs, so that a slow spell of the machine falls on every allocator alike.
 
-use std::io;
 use std::time::{Duration, Instant};
+use std::{env, io};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use tempfile::TempDir;
@@ -72,7 +72,7 @@ impl<'a> Race<'a> {
     }
 
     fn run_all(&mut self, save: &mut dyn FnMut(&Results)) -> io::Result<()> {
-        let scratch = TempDir::with_prefix_in("moat-bench-", std::env::temp_dir().canonicalize()?)?;
+        let scratch = scratch_folder()?;
         let _load = self.rules.load.then(Load::start).transpose()?;
         let plan = self.plan();
         self.progress.set_length(plan.len() as u64);
@@ -160,11 +160,12 @@ impl<'a> Race<'a> {
                 .unwrap_or(USUAL_TIMEOUT),
             scratch: &scratch.path().join("run"),
         };
-        let (mut run, mut output) = trial.run()?;
+        let blame = |error| naming(&format!("{} on {}", workload.name, allocator.name), &error);
+        let (mut run, mut output) = trial.run().map_err(blame)?;
         // The program may link an allocator, as Debian's Redis does jemalloc.
         if is_glibc && run.outcome == Outcome::WrongMalloc && watch::interrupted().is_none() {
             trial.preloads_libc = true;
-            (run, output) = trial.run()?;
+            (run, output) = trial.run().map_err(blame)?;
             lane.preloads_libc = run.outcome != Outcome::WrongMalloc;
         }
         // A run that the user cut short is no fault of the allocator's.
@@ -186,4 +187,21 @@ impl<'a> Race<'a> {
             runs: self.lanes.iter().flat_map(Lane::runs).collect(),
         }
     }
+}
+
+fn scratch_folder() -> io::Result<TempDir> {
+    let parent = env::temp_dir();
+    let folder = parent
+        .canonicalize()
+        .and_then(|parent| TempDir::with_prefix_in("moat-bench-", parent));
+    folder.map_err(|error| {
+        naming(
+            &format!("cannot make a folder in {}", parent.display()),
+            &error,
+        )
+    })
+}
+
+fn naming(subject: &str, error: &io::Error) -> io::Error {
+    io::Error::other(format!("{subject}: {}", reason(error)))
 }

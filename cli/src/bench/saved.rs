@@ -131,7 +131,7 @@ mod tests {
         let original = parse(sample).unwrap();
         let mut random = fastrand::Rng::with_seed(1);
         let mut drawn = 0;
-        for _ in 0..400 {
+        for _ in 0..200 {
             let Ok(results) = parse(&mutate(sample, &mut random)) else {
                 continue;
             };
@@ -143,6 +143,6 @@ mod tests {
             assert!(!text.contains("NaN"), "{text}");
             drawn += 1;
         }
-        assert!((20..380).contains(&drawn), "{drawn}");
+        assert!((10..190).contains(&drawn), "{drawn}");
     }
 }

@@ -1,35 +1,20 @@
 //! One run of one workload on one allocator, and whether it can be trusted.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::{self, File};
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
-use std::{env, io};
 
 use super::process::{self, Mishap};
 use super::results::{Allocator, Outcome, Run, FLOOR};
+use super::settings::{self, set, Changes};
 use super::suite::Workload;
 use super::transcript::{self, Digest};
 use super::{bindings, figures, files, workloads};
-use crate::options;
 use crate::watch::Launch;
-
-/// Variables that begin so are not inherited, so that none tunes one side by accident.
-const ALLOCATOR_SETTINGS: [&str; 11] = [
-    "LD_PRELOAD",
-    "LD_DEBUG",
-    "GLIBC_TUNABLES",
-    "MALLOC_",
-    "JE_MALLOC_",
-    "TCMALLOC_",
-    "MIMALLOC_",
-    "SCUDO_",
-    "GWP_ASAN_",
-    "MOAT_OPTIONS",
-    "MOAT_CONFIG",
-];
 
 // The names in the scratch folder.
 const WORK: &str = "work";
@@ -38,8 +23,6 @@ const OUTPUT: &str = "output";
 const ERRORS: &str = "errors";
 const CLIENT_ERRORS: &str = "client-errors";
 const FIGURES: &str = "figures";
-
-type Changes = Vec<(OsString, Option<OsString>)>;
 
 pub struct Trial<'a> {
     pub workload: &'a Workload,
@@ -190,51 +173,15 @@ impl Trial<'_> {
     }
 
     fn common_settings(&self) -> Changes {
-        let tunes = |name: &OsString| {
-            ALLOCATOR_SETTINGS
-                .iter()
-                .any(|start| name.to_string_lossy().starts_with(start))
-        };
-        let inherited = env::vars_os().map(|(name, _)| name);
-        let mut changes: Changes = inherited.filter(tunes).map(|name| (name, None)).collect();
-        // Nor may /etc/moat.conf.
-        changes.push(set("MOAT_CONFIG", "/dev/null"));
-        changes.push(set("PWD", self.directory()));
-        changes.extend(
-            self.workload
-                .env
-                .iter()
-                .map(|(name, value)| set(name, value)),
-        );
+        let mut changes = settings::of_workload(self.workload, &self.directory());
         changes.push(set(figures::VARIABLE, self.scratch.join(FIGURES)));
         changes
     }
 
     fn allocator_settings(&self) -> Changes {
-        let allocator = self.allocator;
-        let mut changes: Changes = allocator
-            .env
-            .iter()
-            .map(|(name, value)| set(name, value))
-            .collect();
-        let library = allocator
-            .library
-            .as_deref()
-            .or(self.preloads_libc.then_some(bindings::LIBC));
-        changes.extend(library.map(|library| set("LD_PRELOAD", library)));
-        let layers = [
-            self.workload.env.get(options::VARIABLE),
-            allocator.env.get(options::VARIABLE),
-            allocator.options.as_ref(),
-        ];
-        let layers: Vec<&str> = layers
-            .into_iter()
-            .flatten()
-            .map(String::as_str)
-            .filter(|text| !text.is_empty())
-            .collect();
-        if !layers.is_empty() {
-            changes.push(set(options::VARIABLE, layers.join(",")));
+        let mut changes = settings::of_allocator(self.allocator, self.workload);
+        if self.preloads_libc {
+            changes.push(set("LD_PRELOAD", bindings::LIBC));
         }
         if self.checks_malloc {
             changes.push(set("LD_DEBUG", "bindings"));
@@ -242,8 +189,4 @@ impl Trial<'_> {
         }
         changes
     }
-}
-
-fn set(name: &str, value: impl Into<OsString>) -> (OsString, Option<OsString>) {
-    (name.into(), Some(value.into()))
 }

@@ -50,7 +50,7 @@ fn times(ratio: f64) -> String {
 
 pub fn bare_ratio(ratio: Option<Ratio>) -> Cell {
     Cell {
-        aside: None,
+        asides: Vec::new(),
         ..self::ratio(ratio)
     }
 }
@@ -70,16 +70,15 @@ pub fn ratio(ratio: Option<Ratio>) -> Cell {
     };
     Cell {
         text: times(ratio),
-        aside: Some(aside),
+        asides: vec![aside],
         tone,
     }
 }
 
 pub fn to_best(ratios: Option<&Ratios>) -> Cell {
     let mut cell = ratio(ratios.and_then(|ratios| ratios.to_best));
-    if let (Some(aside), Some(best)) = (&mut cell.aside, ratios.and_then(|ratios| ratios.best)) {
-        *aside += &format!(", {best}");
-    }
+    let best = ratios.and_then(|ratios| ratios.best);
+    cell.asides.extend(best.map(str::to_owned));
     cell
 }
 

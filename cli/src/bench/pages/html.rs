@@ -5,6 +5,8 @@ use crate::message::escape_controls;
 
 const STYLE: &str = include_str!("page.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+const KEY: &str = "<p>A shaded ratio is <span class=\"better\">below 1</span> or \
+                   <span class=\"worse\">above 1</span> over its whole interval.</p>";
 
 pub fn html(page: &Page) -> String {
     let (mut title, mut contents, mut body) = (String::new(), String::new(), String::new());
@@ -38,7 +40,7 @@ pub fn html(page: &Page) -> String {
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"/>\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\"/>\n\
          <title>{title}</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n<h1>{title}</h1>\n\
-         <nav>\n{contents}</nav>\n<main>\n{body}</main>\n</body>\n</html>\n"
+         <nav>\n{contents}</nav>\n{KEY}\n<main>\n{body}</main>\n</body>\n</html>\n"
     )
 }
 
@@ -79,19 +81,17 @@ fn cell(cell: &Cell, span: usize) -> String {
     } else {
         String::new()
     };
-    let aside = cell
-        .aside
-        .as_ref()
-        .map(|aside| format!(" <small>{}</small>", escape(aside)));
-    format!(
-        "<td{class}{span}>{}{}</td>",
-        escape(&cell.text),
-        aside.unwrap_or_default()
-    )
+    let mut text = escape(&cell.text);
+    for aside in &cell.asides {
+        text += &format!(" <small>{}</small>", escape(aside));
+    }
+    format!("<td{class}{span}>{text}</td>")
 }
 
 fn escape(text: &str) -> String {
-    let text = escape_controls(text).replace('&', "&amp;");
+    let text = escape_controls(text)
+        .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+        .replace('&', "&amp;");
     text.replace('<', "&lt;")
         .replace('>', "&gt;")
         .replace('"', "&quot;")

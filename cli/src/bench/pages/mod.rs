@@ -48,8 +48,8 @@ pub struct Table {
 #[derive(Clone, Default)]
 pub struct Cell {
     text: String,
-    /// An interval, or the like.
-    aside: Option<String>,
+    /// An interval, and the name of a rival.
+    asides: Vec<String>,
     tone: Tone,
 }
 
@@ -103,9 +103,9 @@ impl Cell {
     }
 
     fn on_one_line(&self) -> String {
-        match &self.aside {
-            Some(aside) => format!("{} ({aside})", self.text),
-            None => self.text.clone(),
+        match self.asides.is_empty() {
+            true => self.text.clone(),
+            false => format!("{} ({})", self.text, self.asides.join(", ")),
         }
     }
 }

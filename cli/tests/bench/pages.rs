@@ -1,0 +1,143 @@
+//! The Markdown, the HTML and the charts.
+
+use std::path::Path;
+
+use roxmltree::{Document, ParsingOptions};
+
+use super::*;
+
+fn draw(text: &str) -> (Site, String) {
+    let site = Site::new();
+    site.put("in.json", text);
+    fs::create_dir(site.path("docs")).unwrap();
+    let mut command = site.bench("--from in.json --html out.html --markdown docs/out.md --charts");
+    let terminal = command.arg("my charts").outcome().quiet();
+    (site, terminal)
+}
+
+fn parse(text: &str) -> Document<'_> {
+    Document::parse_with_options(
+        text,
+        ParsingOptions {
+            allow_dtd: true,
+            ..ParsingOptions::default()
+        },
+    )
+    .unwrap()
+}
+
+fn count(document: &Document, tag: &str) -> usize {
+    document
+        .descendants()
+        .filter(|node| node.has_tag_name(tag))
+        .count()
+}
+
+#[test]
+fn the_markdown_begins_with_a_matrix_and_links_every_chart() {
+    let (site, _) = draw(SAMPLE);
+    let markdown = site.read("docs/out.md");
+    let rows: Vec<&str> = markdown
+        .lines()
+        .filter(|line| line.starts_with("| "))
+        .collect();
+    assert_eq!(rows[0], "| workload | glibc | peer | moat | floor |");
+    assert_eq!(
+        rows[2],
+        "| index | 40.0 ms | **crash** | 0.250 (0.250-0.250) | - |"
+    );
+    let statistics =
+        "| glibc | 3 | 60.00 | 60.00 | 40.00 | 80.00 | 40.00 | 400.0 | 13.33 | 20.00 |";
+    assert!(
+        rows.iter().any(|row| row.starts_with(statistics)),
+        "{markdown}"
+    );
+
+    let links: Vec<&str> = markdown
+        .lines()
+        .filter_map(|line| line.split_once("](../my%20charts/")?.1.strip_suffix(')'))
+        .collect();
+    assert_eq!(
+        links.len(),
+        fs::read_dir(site.path("my charts")).unwrap().count()
+    );
+    assert!(links
+        .iter()
+        .all(|file| Path::new(&site.path("my charts")).join(file).is_file()));
+    assert_eq!(
+        count(&parse(&site.read("my charts/sort-time.svg")), "circle"),
+        4 * 3
+    );
+    let memory = site.read("my charts/sort-memory.svg");
+    for name in ["glibc", "peer", "moat", "floor"] {
+        assert!(parse(&memory)
+            .descendants()
+            .any(|node| node.text().is_some_and(|text| text.trim() == name)));
+    }
+}
+
+#[test]
+fn the_html_holds_every_chart_and_fetches_nothing() {
+    let (site, _) = draw(SAMPLE);
+    let html = site.read("out.html");
+    let document = parse(&html);
+    assert_eq!(
+        count(&document, "svg"),
+        fs::read_dir(site.path("my charts")).unwrap().count()
+    );
+    assert_eq!(count(&document, "script"), 0);
+    for attribute in document.descendants().flat_map(|node| node.attributes()) {
+        assert_ne!(attribute.name(), "src");
+        assert!(attribute.name() != "href" || attribute.value().starts_with('#'));
+    }
+    assert!(!html.contains("url(") && !html.contains("@import"));
+}
+
+#[test]
+fn users_text_stays_text() {
+    let odd =
+        r#"../<script>|[a](b)&\"\u001b[31m\n# \uffff漢字漢字漢字漢字漢字漢字漢字漢字漢字漢字"#;
+    let mut text = SAMPLE.to_owned();
+    for plain in [
+        "sort",
+        "peer",
+        "programs",
+        "p99_ns",
+        "SIGSEGV",
+        "out of luck",
+        "Example",
+    ] {
+        text = text.replace(plain, odd);
+    }
+    let (site, terminal) = draw(&text);
+    assert!(terminal.contains("<script>") && !terminal.contains('\x1b'));
+    let width = |line: &str| line.chars().count() + line.matches(['漢', '字']).count();
+    assert!(
+        terminal.lines().all(|line| width(line) <= 100),
+        "{terminal}"
+    );
+
+    let html = site.read("out.html");
+    assert_eq!(count(&parse(&html), "script"), 0);
+    assert!(html.contains("&lt;script&gt;"));
+    let markdown = site.read("docs/out.md");
+    for line in markdown
+        .lines()
+        .skip(1)
+        .filter(|line| !line.starts_with("    "))
+    {
+        assert!(
+            !line.contains("<script>") && !line.contains("[a]") && !line.starts_with("# "),
+            "{line}"
+        );
+    }
+    assert!(markdown.contains(r"\<script\>\|\[a\](b)\&"));
+    let charts = fs::read_dir(site.path("my charts")).unwrap();
+    let charts: Vec<_> = charts
+        .map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap())
+        .collect();
+    assert_eq!(charts.len(), count(&parse(&html), "svg"));
+    assert!(charts
+        .iter()
+        .all(|chart| count(&parse(chart), "script") == 0));
+}
