@@ -66,8 +66,10 @@ impl Census {
                 .push(process);
         }
         let mut next = 0;
-        while let Some(member) = members.get(next) {
-            members.extend(children.remove(&member.pid).unwrap_or_default());
+        while let Some(member) = members.get_mut(next) {
+            // A stranger may have the id of a member that was reaped since the last count.
+            let own = children.remove(&member.pid).filter(|_| member.refresh());
+            members.extend(own.unwrap_or_default());
             next += 1;
         }
         // Only an outsider's children are outsiders for sure: a process whose parent has just

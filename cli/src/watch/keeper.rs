@@ -14,7 +14,7 @@ use std::time::Duration;
 use std::{env, mem, ptr};
 
 use super::procfs::{self, Pid};
-use super::protocol::{receive, send, End, Order, Start};
+use super::protocol::{receive, send, AnyOrphans, End, Order, Start};
 use super::Counters;
 use crate::launch::{self, Environment};
 use crate::message::Status;
@@ -43,9 +43,11 @@ pub fn keep(descriptor: RawFd) -> io::Result<()> {
     if let Start::Running { pid, .. } = start {
         send(&watcher, &wait_for(pid)?)?;
         // The watcher can find the orphans only while they are the keeper's.
-        io::copy(&mut &watcher, &mut io::sink())?;
+        while let Ok(AnyOrphans) = receive(&watcher) {
+            send(&watcher, &reap_ended())?;
+        }
     }
-    while reap(libc::WNOHANG).is_ok_and(|(pid, _)| pid != 0) {}
+    reap_ended();
     Ok(())
 }
 
@@ -118,7 +120,7 @@ fn wait_for(command: Pid) -> io::Result<End> {
         }
     };
     let at = procfs::now();
-    while reap(libc::WNOHANG).is_ok_and(|(pid, _)| pid != 0) {}
+    reap_ended();
     // SAFETY: all zeros is a valid `rusage`, and the pointer outlives the call.
     let usage = unsafe {
         let mut usage: libc::rusage = mem::zeroed();
@@ -140,6 +142,17 @@ fn wait_for(command: Pid) -> io::Result<End> {
             disk_written_bytes: usage.ru_oublock as u64 * BLOCK_BYTES,
         },
     })
+}
+
+/// Returns whether any child is left.
+fn reap_ended() -> bool {
+    loop {
+        match reap(libc::WNOHANG) {
+            Ok((0, _)) => return true,
+            Ok(_) => {}
+            Err(_) => return false,
+        }
+    }
 }
 
 fn reap(flags: i32) -> io::Result<(Pid, i32)> {

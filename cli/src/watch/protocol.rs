@@ -34,6 +34,10 @@ pub struct End {
     pub reaped: Counters,
 }
 
+/// Asked after the [`End`]. The answer is a `bool`.
+#[derive(Deserialize, Serialize)]
+pub struct AnyOrphans;
+
 pub fn send(socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
     let body = serde_json::to_vec(message)?;
     // std sends with MSG_NOSIGNAL, so a peer that has gone raises no SIGPIPE.

@@ -11,7 +11,7 @@ use std::{io, mem, net, ptr};
 
 use super::interrupt;
 use super::procfs::Pid;
-use super::protocol::{self, End, Order, Start};
+use super::protocol::{self, AnyOrphans, End, Order, Start};
 use crate::message::{reason, Failure, Status};
 
 /// A command to start. Whatever is not given is inherited.
@@ -97,6 +97,14 @@ impl Keeper {
     /// Leaves `end` empty if the keeper was killed.
     pub fn receive_end(&mut self) {
         self.end = protocol::receive(&self.socket).ok();
+    }
+
+    /// For after the end. A listing of /proc can miss a process that forks and exits meanwhile,
+    /// but every survivor is the keeper's child or descends from one.
+    pub fn has_orphans(&self) -> bool {
+        protocol::send(&self.socket, &AnyOrphans)
+            .and_then(|()| protocol::receive(&self.socket))
+            .unwrap_or(false)
     }
 }
 

@@ -1,6 +1,10 @@
+use std::io::Read;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use super::census::Census;
 use super::pace::Schedule;
+use super::process::Process;
 use super::procfs::{field, resident_bytes, Stat};
 use super::{network, Pace};
 
@@ -87,4 +91,26 @@ fn an_hour_costs_under_a_hundredth_however_dear_samples_are() {
         }
         assert!(spent < Duration::from_secs(36), "{spent:?}");
     }
+}
+
+#[test]
+fn the_children_of_a_stranger_with_a_members_id_do_not_join() {
+    let mut shell = Command::new("sh")
+        .args(["-c", "(echo; read line); true"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut output = shell.stdout.take().unwrap();
+    output.read_exact(&mut [0]).unwrap();
+    let members = |ticks_older| {
+        let mut member = Process::open(shell.id() as i32).unwrap();
+        member.stat.birth -= ticks_older;
+        let mut members = vec![member];
+        Census::new().extend(&mut members);
+        members.len()
+    };
+    let counts = [members(0), members(1)];
+    shell.wait().unwrap();
+    assert_eq!(counts, [2, 1]);
 }

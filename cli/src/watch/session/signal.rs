@@ -4,6 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::Watch;
+use crate::watch::subject::Keeper;
 use crate::watch::{procfs, Interrupt};
 
 /// A process of another user, or one that is stuck in the kernel, may not die.
@@ -27,7 +28,8 @@ impl Watch {
         let deadline = procfs::now() + LONGEST_KILL;
         while procfs::now() < deadline {
             let running = self.running();
-            if running.is_empty() && self.ended.is_some() {
+            let has_orphans = || self.keeper.as_ref().is_some_and(Keeper::has_orphans);
+            if running.is_empty() && self.ended.is_some() && !has_orphans() {
                 return;
             }
             for pid in running {
