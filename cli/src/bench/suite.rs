@@ -147,9 +147,23 @@ impl Source<'_> {
 
     fn deserialize<Value: DeserializeOwned>(&self) -> Result<Value, String> {
         toml::from_str(self.text).map_err(|error| {
-            let place = self.line_of(error.span().map_or(0, |span| span.start));
-            format!("{place}: {}", error.message().trim().replace('\n', "; "))
+            let offset = error.span().map_or(0, |span| span.start);
+            let words = error.message().lines().map(str::to_owned);
+            let words: Vec<String> = words.chain(self.oddity(offset)).collect();
+            format!("{}: {}", self.line_of(offset), words.join("; "))
         })
+    }
+
+    /// Names a character that an editor hides, or that passes for a space or a quote.
+    fn oddity(&self, offset: usize) -> Option<String> {
+        let rest = self.text.get(offset..)?;
+        match rest.chars().next()? {
+            '\r' if !rest.starts_with("\r\n") => {
+                Some("found a carriage return with no line feed after it".to_owned())
+            }
+            ' '..='~' | '\t' | '\r' | '\n' => None,
+            other => Some(format!("found U+{:04X}", u32::from(other))),
+        }
     }
 
     fn place<Value>(&self, value: &Spanned<Value>) -> String {

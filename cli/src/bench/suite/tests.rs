@@ -69,6 +69,9 @@ fn each_mistake_is_named_with_its_line() {
         ("runs = 3", "runs = 0", 14, "from 1 to"),
         ("timeout = 2", "timeout = nan", 15, "above 0"),
         ("timeout = 2", "timeout = 2s", 15, "expected"),
+        ("runs = 3", "runs =\u{a0}3", 14, "found U+00A0"),
+        ("\"input\"", "“input”", 13, "found U+201C"),
+        ("version = 1", "# old\rversion = 1", 1, "carriage return"),
     ];
     for (good, bad, line, words) in mistakes {
         let problem = parse(&SAMPLE.replace(good, bad)).unwrap_err();
