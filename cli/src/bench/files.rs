@@ -1,4 +1,4 @@
-//! Reading users' files, and replacing them in one step.
+//! Reading users' files, replacing them in one step, and clearing away what a run left.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
@@ -46,7 +46,7 @@ pub fn absolute(path: &Path) -> Result<String, String> {
         .map_err(|_| "its path is not UTF-8".to_owned())
 }
 
-/// The one name of a file that may not exist yet. A pipe or a device keeps the name given.
+/// The one name of a file that may not exist yet. A stream keeps the name given.
 pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     if path.is_dir() || path.to_string_lossy().ends_with('/') {
         return Err(io::Error::from_raw_os_error(libc::EISDIR));
@@ -61,9 +61,12 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
         })
 }
 
-/// A pipe or a device, which must be written to and not replaced.
+/// A pipe, a device or an open descriptor, which must be added to and not replaced.
 pub fn is_stream(path: &Path) -> bool {
-    path.exists() && !path.is_file()
+    let is_descriptor = ["/dev/stderr", "/dev/fd", "/proc/self/fd"]
+        .iter()
+        .any(|start| path.starts_with(start));
+    path.exists() && (is_descriptor || !path.is_file())
 }
 
 /// Leaves the file as it is.
@@ -80,7 +83,8 @@ pub fn check_writable(path: &Path) -> io::Result<()> {
 /// A reader, or a crash, sees the whole of the old text or of the new.
 pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     if is_stream(path) {
-        return fs::write(path, text);
+        let mut stream = File::options().append(true).open(path)?;
+        return stream.write_all(text.as_bytes());
     }
     let mut draft = draft_in(folder_of(path))?;
     if let Ok(old) = fs::metadata(path) {
@@ -89,6 +93,25 @@ pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     draft.write_all(text.as_bytes())?;
     draft.as_file().sync_data()?;
     draft.persist(path)?;
+    Ok(())
+}
+
+/// A program may leave folders that are read-only, as Go's module cache is.
+pub fn remove_folder(path: &Path) -> io::Result<()> {
+    fs::remove_dir_all(path).or_else(|_| {
+        open_up(path)?;
+        fs::remove_dir_all(path)
+    })
+}
+
+/// Follows no links.
+fn open_up(path: &Path) -> io::Result<()> {
+    if path.symlink_metadata()?.is_dir() {
+        fs::set_permissions(path, Permissions::from_mode(0o700))?;
+        for entry in fs::read_dir(path)? {
+            open_up(&entry?.path())?;
+        }
+    }
     Ok(())
 }
 

@@ -10,6 +10,7 @@ use super::pages::{self, Block, Page};
 use crate::message::{self, reason, Failure, Status};
 
 const STANDARD_OUTPUT: &str = "-";
+const OTHER_NAMES_OF_STANDARD_OUTPUT: [&str; 3] = ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -46,6 +47,12 @@ impl Output {
             .flatten()
         {
             let given = path.clone();
+            if OTHER_NAMES_OF_STANDARD_OUTPUT
+                .map(Path::new)
+                .contains(&&*given)
+            {
+                *path = STANDARD_OUTPUT.into();
+            }
             if !is_standard_output(path) {
                 *path = files::resolve(&given).map_err(|error| unwritable(&given, &error))?;
                 files::check_writable(path).map_err(|error| unwritable(&given, &error))?;

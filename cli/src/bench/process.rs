@@ -5,6 +5,8 @@ use std::process::{Child, Command, ExitStatus};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rustix::process::{kill_process_group, waitid, Pid, Signal, WaitId, WaitIdOptions};
+
 use super::results::{Memory, Outcome};
 use crate::message::reason;
 use crate::watch::{self, Event, Launch, Pace, Watch};
@@ -20,13 +22,13 @@ pub struct Ended {
     pub mishap: Option<Mishap>,
 }
 
-/// Nothing that the command started is left running.
+/// Nothing that the command started is left running, nor anything in the client's process group.
 pub fn run(launch: Launch, client: Option<Command>, timeout: Duration) -> Result<Ended, Mishap> {
     let mut watch = Watch::start(launch, Pace::Memory(SAMPLE_INTERVAL))
         .map_err(|failure| (Outcome::NotStarted, failure.message))?;
     let deadline = Instant::now() + timeout;
     let mut samples = Vec::new();
-    let (mut client, mut mishap) = match client.map(Client::start).transpose() {
+    let (client, mut mishap) = match client.map(Client::start).transpose() {
         Ok(client) => (client, None),
         Err(mishap) => (None, Some(mishap)),
     };
@@ -41,7 +43,7 @@ pub fn run(launch: Launch, client: Option<Command>, timeout: Duration) -> Result
             Event::Sample(sample) => fill(&mut samples, sample.seconds, sample.rss_bytes),
             Event::Interrupted(_) | Event::Ended => break,
         }
-        mishap = client.as_mut().and_then(Client::failure);
+        mishap = client.as_ref().and_then(Client::failure);
         if Instant::now() >= deadline {
             mishap.get_or_insert(timed_out("killed"));
         }
@@ -60,7 +62,7 @@ pub fn run(launch: Launch, client: Option<Command>, timeout: Duration) -> Result
         Some(status) => failure(status).or(mishap),
         None => mishap.or(Some((Outcome::Failed, "its end was not seen".to_owned()))),
     };
-    if let (Some(client), None) = (&mut client, &mishap) {
+    if let (Some(client), None) = (&client, &mishap) {
         while client.is_running() && Instant::now() < deadline && watch::interrupted().is_none() {
             thread::sleep(SAMPLE_INTERVAL);
         }
@@ -113,22 +115,29 @@ impl Client {
             .map_err(|error| (Outcome::ClientFailed, reason(&error)))
     }
 
-    fn is_running(&mut self) -> bool {
-        matches!(self.0.try_wait(), Ok(None))
+    /// Leaves the client unreaped, so that no stranger can take the id of its group.
+    fn status(&self) -> Option<ExitStatus> {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        let end = waitid(WaitId::Pid(Pid::from_child(&self.0)), options).ok()??;
+        let code = end.exit_status().map(|code| libc::W_EXITCODE(code, 0));
+        code.or(end.terminating_signal()).map(ExitStatus::from_raw)
     }
 
-    fn failure(&mut self) -> Option<Mishap> {
-        let (_, detail) = failure(self.0.try_wait().ok()??)?;
+    fn is_running(&self) -> bool {
+        self.status().is_none()
+    }
+
+    fn failure(&self) -> Option<Mishap> {
+        let (_, detail) = failure(self.status()?)?;
         Some((Outcome::ClientFailed, detail))
     }
 }
 
 impl Drop for Client {
     fn drop(&mut self) {
-        if self.is_running() {
-            // SAFETY: no pointers. The group's id is not free for reuse until its leader is reaped.
-            unsafe { libc::killpg(self.0.id() as libc::pid_t, libc::SIGKILL) };
-            let _ = self.0.wait();
-        }
+        let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
+        // It may have left its group.
+        let _ = self.0.kill();
+        let _ = self.0.wait();
     }
 }

@@ -72,6 +72,9 @@ impl<'a> Race<'a> {
     }
 
     fn run_all(&mut self, save: &mut dyn FnMut(&Results)) -> io::Result<()> {
+        // If it is ignored, the kernel throws a client's status away.
+        // SAFETY: no pointers.
+        unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
         let scratch = scratch_folder()?;
         let _load = self.rules.load.then(Load::start).transpose()?;
         let plan = self.plan();

@@ -59,7 +59,7 @@ impl Trial<'_> {
             ERRORS
         };
         run.stderr_tail = transcript::tail(&self.scratch.join(errors))?;
-        fs::remove_dir_all(self.scratch)?;
+        files::remove_folder(self.scratch)?;
         Ok((run, output))
     }
 

@@ -107,6 +107,7 @@ pub struct Bench {
 
 impl Bench {
     pub fn execute(mut self) -> Result<u8, Failure> {
+        super::occupy_standard_descriptors();
         let read = |path: &PathBuf| {
             saved::read(path).map_err(|problem| Failure::new(Status::Failed, problem))
         };

@@ -5,6 +5,9 @@ mod monitor;
 mod report;
 mod run;
 
+use std::fs::File;
+use std::os::fd::{AsRawFd, IntoRawFd};
+
 use crate::message::Failure;
 
 #[derive(clap::Subcommand)]
@@ -24,5 +27,14 @@ impl Command {
             Self::Monitor(monitor) => monitor.execute(),
             Self::Bench(bench) => bench.execute(),
         }
+    }
+}
+
+/// Otherwise a result file could take the number of a closed stderr, and get the messages. These
+/// close on `exec`, so the command finds them as they were.
+fn occupy_standard_descriptors() {
+    let standard = |file: &File| file.as_raw_fd() <= libc::STDERR_FILENO;
+    while let Some(file) = File::open("/dev/null").ok().filter(standard) {
+        let _ = file.into_raw_fd();
     }
 }

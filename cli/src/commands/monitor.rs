@@ -1,8 +1,6 @@
 //! `moat monitor`: record what a process tree uses.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::os::fd::{AsRawFd, IntoRawFd};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -73,7 +71,7 @@ impl Monitor {
             let kept = watch::keep(descriptor).map(|()| 0);
             return kept.map_err(|error| Failure::new(Status::Failed, reason(&error)));
         }
-        occupy_standard_descriptors();
+        super::occupy_standard_descriptors();
         let (mut watch, mut recording) = self.begin()?;
         let ending = loop {
             match watch.wait() {
@@ -136,15 +134,6 @@ fn interval(text: &str) -> Result<Duration, &'static str> {
     match text.parse() {
         Ok(seconds) if (0.001..=3600.0).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
         _ => Err("expected a number of seconds from 0.001 to 3600"),
-    }
-}
-
-/// Otherwise a result file could take the number of a closed stderr, and get the messages. These
-/// close on `exec`, so the command finds them as they were.
-fn occupy_standard_descriptors() {
-    let standard = |file: &File| file.as_raw_fd() <= libc::STDERR_FILENO;
-    while let Some(file) = File::open("/dev/null").ok().filter(standard) {
-        let _ = file.into_raw_fd();
     }
 }
 

@@ -1,6 +1,7 @@
 //! Tests of `moat bench`. None depends on how long anything takes.
 
 mod input;
+mod leftovers;
 mod outcomes;
 mod pages;
 mod race;

@@ -1,5 +1,7 @@
 //! Each way in which a run can fail is a result.
 
+use std::os::unix::process::CommandExt;
+
 use super::*;
 
 /// Does `action` on any preloaded allocator, and nothing on glibc.
@@ -190,4 +192,39 @@ fn a_program_that_cannot_start_is_a_result() {
         "not-started",
         "/no/such/interpreter",
     );
+}
+
+#[test]
+fn closed_descriptors_and_an_ignored_sigchld_change_no_outcome() {
+    let site = Site::new();
+    site.put(
+        "suite.toml",
+        "version = 1
+        [[workload]]
+        name = 'plain'
+        command = ['true']
+        compare_output = false
+        [[workload]]
+        name = 'server'
+        command = ['true']
+        client = ['false']",
+    );
+    let mut command = site.bench("-a glibc --runs 2 --suite suite.toml --json out.json");
+    // SAFETY: both calls are async-signal-safe.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGCHLD, libc::SIG_IGN);
+            for standard in 0..3 {
+                libc::close(standard);
+            }
+            Ok(())
+        })
+    };
+    let status = command.outcome().status;
+    let rows = &site.json("out.json")["summary"]["rows"];
+    assert_eq!(
+        [&rows[0]["outcome"], &rows[1]["outcome"]],
+        ["ok", "client-failed"]
+    );
+    assert_eq!(status, Some(3));
 }

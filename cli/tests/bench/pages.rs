@@ -141,3 +141,24 @@ fn users_text_stays_text() {
         .iter()
         .all(|chart| count(&parse(chart), "script") == 0));
 }
+
+#[test]
+fn a_page_for_a_standard_stream_is_added_to_the_file_behind_it() {
+    let site = Site::new();
+    site.put("in.json", SAMPLE);
+    let page = site.bench("--from in.json --markdown -").outcome().quiet();
+    for redirection in [
+        "/dev/stdout >>log",
+        "/dev/stderr 2>>log",
+        "/dev/fd/5 5>>log",
+    ] {
+        site.put("log", "earlier\n");
+        let script = format!("bin/moat bench --from in.json --markdown {redirection}");
+        site.tool("sh", &["-c", &script]);
+        assert_eq!(
+            site.read("log"),
+            format!("earlier\n{page}"),
+            "{redirection}"
+        );
+    }
+}
