@@ -1,6 +1,7 @@
 """Runs the chosen parts, and prints the report."""
 
 import argparse
+import signal
 import sys
 import time
 
@@ -32,17 +33,21 @@ def measure(options: argparse.Namespace) -> list[str]:
 
 def main() -> int:
     options = parse()
+    # Or the race would go on without the driver.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    failures: list[str] = []
     try:
         if options.report and not any(RESULTS.glob("*.json")):
             raise BenchError("nothing is saved in build/bench/results; run make bench")
-        failures = [] if options.report else measure(options)
+        if not options.report:
+            failures += measure(options)
         saved = Saved()
         print(report.render(saved), flush=True)
         for name, race in saved.races.items():
             if race.runs:
                 races.draw_charts(name)
     except (BenchError, OSError) as error:
-        failures = [str(error)]
+        failures.append(str(error))
     except KeyboardInterrupt:
         note("interrupted; --report shows the parts that were finished")
         return 130

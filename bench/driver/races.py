@@ -71,7 +71,14 @@ def moat_bench(*arguments: str | Path) -> int:
     if not COMMAND.exists():
         raise BenchError("build/moat is missing; run make")
     command = [COMMAND, "bench", *arguments]
-    return subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        try:
+            return process.wait()
+        except KeyboardInterrupt:
+            # subprocess.run would send SIGKILL, which leaves the workload running.
+            process.terminate()
+            process.wait()
+            raise
 
 
 def race_into(
@@ -111,5 +118,5 @@ def locate(allocators: list[str]) -> list[Allocator]:
 
 def draw_charts(name: str) -> None:
     path = results.path_of(name)
-    (CHARTS / name).mkdir(parents=True, exist_ok=True)
-    moat_bench("--from", path, "--charts", CHARTS / name, "--html", CHARTS / f"{name}.html")
+    if moat_bench("--from", path, "--charts", CHARTS / name, "--html", CHARTS / f"{name}.html"):
+        raise BenchError(f"cannot draw the charts of {path}")

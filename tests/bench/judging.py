@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from driver import report, results, targets
+from driver import races, report, results, targets
 from driver.build import BenchError
 from driver.figures import Estimate
 from driver.saved import Saved
@@ -92,6 +92,10 @@ class Judging(unittest.TestCase):
         self.assertEqual(self.row("instructions for each call, 4 to")[2:], ["1.250", "**missed**"])
         self.save_race("programs", {"glibc": {"lua": 1}}, version=2)
         self.assertRaisesRegex(BenchError, "has version 2", Saved)
+
+    def test_charts_that_cannot_be_drawn_are_an_error(self) -> None:
+        with patch.object(races, "COMMAND", Path("/bin/false")):
+            self.assertRaisesRegex(BenchError, "cannot draw", races.draw_charts, "programs")
 
 
 if __name__ == "__main__":
