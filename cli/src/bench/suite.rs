@@ -148,7 +148,11 @@ impl Source<'_> {
     fn deserialize<Value: DeserializeOwned>(&self) -> Result<Value, String> {
         toml::from_str(self.text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
-            let words = error.message().lines().map(str::to_owned);
+            let message = error
+                .message()
+                .replace("expected i64", "expected a whole number");
+            let message = message.replace("expected f64", "expected a number");
+            let words = message.lines().map(str::to_owned);
             let words: Vec<String> = words.chain(self.oddity(offset)).collect();
             format!("{}: {}", self.line_of(offset), words.join("; "))
         })

@@ -67,6 +67,8 @@ fn each_mistake_is_named_with_its_line() {
         ("words", "\\u0000", 11, "NUL"),
         ("HOME", "LD_PRELOAD", 12, "LD_PRELOAD"),
         ("runs = 3", "runs = 0", 14, "from 1 to"),
+        ("runs = 3", "runs = '3'", 14, "expected a whole number"),
+        ("timeout = 2", "timeout = '2s'", 15, "expected a number"),
         ("timeout = 2", "timeout = nan", 15, "above 0"),
         ("timeout = 2", "timeout = 2s", 15, "expected"),
         ("runs = 3", "runs =\u{a0}3", 14, "found U+00A0"),
