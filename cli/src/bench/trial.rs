@@ -131,6 +131,8 @@ impl Trial<'_> {
                 self.output()?
             }),
             stderr: Some(File::create(self.scratch.join(ERRORS))?.into()),
+            // Or a script's `kill 0` would end the race.
+            has_own_group: true,
         })
     }
 

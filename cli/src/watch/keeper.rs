@@ -14,7 +14,7 @@ use std::time::Duration;
 use std::{env, mem, ptr};
 
 use super::procfs::{self, Pid};
-use super::protocol::{receive, send, AnyOrphans, End, Order, Start};
+use super::protocol::{receive, send, AnyOrphans, End, Order, Start, WATCHER_DIED};
 use super::Counters;
 use crate::launch::{self, Environment};
 use crate::message::Status;
@@ -22,7 +22,7 @@ use crate::message::Status;
 /// The unit of `ru_inblock` and `ru_oublock`.
 const BLOCK_BYTES: u64 = 512;
 
-/// The keeper's whole life. It starts with every signal blocked, and they stay so.
+/// The keeper's whole life. It starts with every signal blocked, so that it outlives the command.
 pub fn keep(descriptor: RawFd) -> io::Result<()> {
     // SAFETY: the watcher passed this descriptor for the keeper to own, and it is open.
     let watcher = unsafe {
@@ -61,11 +61,29 @@ fn start(order: Order) -> io::Result<Start> {
     let (from_child, to_keeper) = UnixStream::pair()?;
     let pid = fork_and_execute(&order, &to_keeper)?;
     drop(to_keeper);
+    if order.has_own_group {
+        die_with_watcher();
+    }
     let mut nanoseconds = [0; 8];
     (&from_child).read_exact(&mut nanoseconds)?;
     let at = Duration::from_nanos(u64::from_ne_bytes(nanoseconds));
     // A successful `exec` closes the socket.
     Ok(receive(&from_child).unwrap_or(Start::Running { pid, at }))
+}
+
+/// Takes the whole group along. A signal that came earlier is still pending.
+fn die_with_watcher() {
+    extern "C" fn kill_group(_: libc::c_int) {
+        // SAFETY: no pointers, and both calls are async-signal-safe.
+        unsafe { libc::kill(-libc::getpid(), libc::SIGKILL) };
+    }
+    // SAFETY: all zeros is a valid `sigset_t`, and the pointers outlive the calls.
+    unsafe {
+        let mut mask: libc::sigset_t = mem::zeroed();
+        libc::sigaddset(&mut mask, WATCHER_DIED);
+        libc::signal(WATCHER_DIED, kill_group as *const () as usize);
+        libc::sigprocmask(libc::SIG_UNBLOCK, &mask, ptr::null_mut());
+    }
 }
 
 /// Every page of code that the child touches counts towards the command's peak, so all is made

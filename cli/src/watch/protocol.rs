@@ -11,11 +11,15 @@ use serde::{Deserialize, Serialize};
 use super::procfs::Pid;
 use super::Counters;
 
+/// From the kernel, to a keeper that leads a group. No program sends this to its own group.
+pub const WATCHER_DIED: i32 = libc::SIGPWR;
+
 #[derive(Deserialize, Serialize)]
 pub struct Order {
     pub path: OsString,
     pub arguments: Vec<OsString>,
     pub environment: Vec<(OsString, Option<OsString>)>,
+    pub has_own_group: bool,
     pub blocked_signals: Vec<i32>,
     pub ignores_broken_pipes: bool,
 }

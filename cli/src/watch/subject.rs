@@ -11,7 +11,7 @@ use std::{io, mem, net, ptr};
 
 use super::interrupt;
 use super::procfs::Pid;
-use super::protocol::{self, AnyOrphans, End, Order, Start};
+use super::protocol::{self, AnyOrphans, End, Order, Start, WATCHER_DIED};
 use crate::message::{reason, Failure, Status};
 
 /// A command to start. Whatever is not given is inherited.
@@ -27,6 +27,8 @@ pub struct Launch {
     pub stdin: Option<Stdio>,
     pub stdout: Option<Stdio>,
     pub stderr: Option<Stdio>,
+    /// Puts the command in a new process group, which is killed if the watcher dies.
+    pub has_own_group: bool,
 }
 
 pub(super) struct Keeper {
@@ -65,8 +67,9 @@ impl Keeper {
         if let Some(directory) = launch.directory {
             command.current_dir(directory);
         }
+        let has_own_group = launch.has_own_group;
         // SAFETY: the closure calls only async-signal-safe functions.
-        unsafe { command.pre_exec(move || prepare(descriptor)) };
+        unsafe { command.pre_exec(move || prepare(descriptor, has_own_group)) };
         let keeper = Self {
             process: command.spawn()?,
             socket,
@@ -77,6 +80,7 @@ impl Keeper {
             path: launch.path.into(),
             arguments: launch.arguments,
             environment: launch.environment,
+            has_own_group,
             blocked_signals: blocked_signals(),
             ignores_broken_pipes: interrupt::is_ignored(libc::SIGPIPE),
         };
@@ -118,13 +122,17 @@ impl Drop for Keeper {
     }
 }
 
-fn prepare(descriptor: RawFd) -> io::Result<()> {
+fn prepare(descriptor: RawFd, has_own_group: bool) -> io::Result<()> {
     // SAFETY: all zeros is a valid `sigset_t`, and the pointers outlive the calls.
     unsafe {
         let mut all: libc::sigset_t = mem::zeroed();
         libc::sigfillset(&mut all);
         libc::sigprocmask(libc::SIG_SETMASK, &all, ptr::null_mut());
         libc::fcntl(descriptor, libc::F_SETFD, 0);
+        if has_own_group {
+            libc::setpgid(0, 0);
+            libc::prctl(libc::PR_SET_PDEATHSIG, WATCHER_DIED as usize);
+        }
     }
     Ok(())
 }

@@ -33,6 +33,24 @@ fn a_daemon_that_is_still_forking_ends_with_the_run() {
 }
 
 #[test]
+fn a_signal_to_the_commands_group_spares_the_race() {
+    let site = Site::new();
+    let mut command = site.bench("-a glibc --runs 1 -- sh -c");
+    command.arg("trap '' TERM; kill 0").process_group(0);
+    command.outcome().quiet();
+}
+
+#[test]
+fn a_run_ends_with_a_race_that_is_killed() {
+    let site = Site::new();
+    let script = format!("exec 9>lock; flock 9; {FIND_MOAT}; kill -KILL $moat; sleep 60; true");
+    let mut command = site.bench("-a glibc --runs 1 -- sh -c");
+    command.arg(script).env("TMPDIR", site.path(""));
+    assert_eq!(command.outcome().status, None);
+    assert_released(&site);
+}
+
+#[test]
 fn a_read_only_folder_is_cleared_away() {
     let site = Site::new();
     site.put(

@@ -20,6 +20,8 @@ use support::{Finish, Outcome, Site};
 const SAMPLE: &str = include_str!("version_1.json");
 const ALLOCATOR: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/bench/allocator.c");
 const PROGRAM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/bench/program.c");
+/// The keeper is the script's parent, and moat the keeper's.
+const FIND_MOAT: &str = "moat=$(cut -d ' ' -f 4 /proc/$PPID/stat)";
 
 impl Site {
     /// `arguments` are separated by spaces.

@@ -102,9 +102,6 @@ fn a_clients_output_and_figures_count_and_a_floor_is_a_row() {
     assert_eq!(wait["best"], "glibc");
 }
 
-/// The keeper is the script's parent, and moat the keeper's.
-const FIND_MOAT: &str = "moat=$(cut -d ' ' -f 4 /proc/$PPID/stat)";
-
 #[test]
 fn an_interrupt_keeps_what_was_measured_and_ends_the_program() {
     let site = Site::new();
