@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::bindings::LIBC;
 use super::results::{Outcome, Results, Workload, GLIBC};
 use super::row::{Measure, Row};
 use super::saved;
@@ -20,6 +21,9 @@ pub struct Change<'a> {
     pub warnings: Vec<String>,
     pub rows: Vec<RowChange<'a>>,
     pub groups: Vec<GroupChange<'a>>,
+    /// The workloads, allocators or single rows that the other result lacks.
+    pub only_old: Vec<String>,
+    pub only_new: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -63,6 +67,11 @@ impl<'a> Sides<'a> {
         [0, 1].map(|side| self.0[side].iter().find(|row| row.allocator == allocator))
     }
 
+    fn has_run(&self, allocator: &str) -> [bool; 2] {
+        self.rows(allocator)
+            .map(|row| row.is_some_and(|row| row.outcome() != Outcome::NotRun))
+    }
+
     fn change(&self, allocator: &str, measure: Measure) -> Option<Estimate> {
         let [old, new] = self
             .rows(allocator)
@@ -96,17 +105,12 @@ impl<'a> Sides<'a> {
 impl<'a> Change<'a> {
     pub fn new(old: &'a Results, new: &'a Results) -> Self {
         let mut rows = Vec::new();
-        let dropped = old
-            .workloads
-            .iter()
-            .filter(|old| find(new, &old.name).is_none());
-        for workload in new.workloads.iter().chain(dropped) {
+        for workload in &new.workloads {
             let sides = Sides::new(old, new, &workload.name);
-            let [old_rows, new_rows] = &sides.0;
-            let dropped = old_rows
+            let in_both = sides.0[1]
                 .iter()
-                .filter(|row| sides.rows(row.allocator)[1].is_none());
-            rows.extend(new_rows.iter().chain(dropped).map(|row| sides.compare(row)));
+                .filter(|row| sides.has_run(row.allocator) == [true; 2]);
+            rows.extend(in_both.map(|row| sides.compare(row)));
         }
         let mut groups = Vec::new();
         for (group, workloads) in new.groups() {
@@ -117,7 +121,8 @@ impl<'a> Change<'a> {
                 .filter(|sides| sides.change(GLIBC, Measure::Time).is_some())
                 .collect();
             let field: Vec<&Sides> = shared.iter().collect();
-            groups.extend(new.raced().map(|allocator| GroupChange {
+            let in_both = new.raced().filter(|allocator| races(old, &allocator.name));
+            groups.extend(in_both.map(|allocator| GroupChange {
                 group,
                 allocator: &allocator.name,
                 workloads: field.iter().map(|sides| sides.0[1][0].workload).collect(),
@@ -129,14 +134,42 @@ impl<'a> Change<'a> {
             warnings: warnings(old, new),
             rows,
             groups,
+            only_old: only_in(old, new),
+            only_new: only_in(new, old),
         }
     }
 
     pub fn has_common_row(&self) -> bool {
-        self.rows
-            .iter()
-            .any(|row| ![row.old_outcome, row.new_outcome].contains(&Outcome::NotRun))
+        !self.rows.is_empty()
     }
+}
+
+/// Names each row that only `own` ran, or its workload or allocator if `other` has none of that.
+fn only_in(own: &Results, other: &Results) -> Vec<String> {
+    let mut names = Vec::new();
+    for workload in &own.workloads {
+        let sides = Sides::new(own, other, &workload.name);
+        for Row { allocator, .. } in &sides.0[0] {
+            if sides.has_run(allocator) != [true, false] {
+                continue;
+            }
+            let name = if find(other, &workload.name).is_none() {
+                workload.name.clone()
+            } else if races(own, allocator) && !races(other, allocator) {
+                (*allocator).to_owned()
+            } else {
+                format!("{} on {allocator}", workload.name)
+            };
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+    }
+    names
+}
+
+fn races(results: &Results, name: &str) -> bool {
+    results.raced().any(|allocator| allocator.name == name)
 }
 
 fn find<'a>(results: &'a Results, name: &str) -> Option<&'a Workload> {
@@ -188,8 +221,17 @@ fn warnings(old: &Results, new: &Results) -> Vec<String> {
         }
     }
     for is in new.raced() {
-        let mut namesakes = old.raced().filter(|was| was.name == is.name);
-        if namesakes.any(|was| was.options != is.options || was.env != is.env) {
+        let Some(was) = old.raced().find(|was| was.name == is.name) else {
+            continue;
+        };
+        if was.library != is.library {
+            let [before, now] = [was, is].map(|side| side.library.as_deref().unwrap_or(LIBC));
+            warnings.push(format!(
+                "The library of {} was {before}, and is {now}.",
+                is.name
+            ));
+        }
+        if was.options != is.options || was.env != is.env {
             warnings.push(format!("The settings of {} differ.", is.name));
         }
     }

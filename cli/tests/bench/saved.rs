@@ -154,3 +154,35 @@ fn a_comparison_shows_changes_failures_and_another_machine() {
         .outcome()
         .refused(1, "in common");
 }
+
+fn compare_sample_with(new: &str) -> (String, Value) {
+    let site = Site::new();
+    site.put("old.json", SAMPLE);
+    site.put("new.json", new);
+    let ended = site
+        .bench("--compare old.json new.json --json out.json")
+        .outcome();
+    (ended.quiet(), site.json("out.json"))
+}
+
+#[test]
+fn a_comparison_warns_of_another_library_under_one_name() {
+    let mut new: Value = serde_json::from_str(SAMPLE).unwrap();
+    new["allocators"][1]["library"] = "/other.so".into();
+    let (text, _) = compare_sample_with(&new.to_string());
+    assert!(text.contains("Warning: The library of peer was "), "{text}");
+    assert!(text.contains("and is /other.so."), "{text}");
+}
+
+#[test]
+fn rows_that_one_side_lacks_get_one_line() {
+    let (text, change) =
+        compare_sample_with(&SAMPLE.replace("index", "scan").replace("peer", "rival"));
+    assert!(
+        text.contains("\nOnly in the old: peer, index. Only in the new: rival, scan.\n"),
+        "{text}"
+    );
+    assert!(!text.contains("not run"), "{text}");
+    assert_eq!(list(&change["rows"]).len(), 3);
+    assert_eq!(list(&change["groups"]).len(), 2);
+}

@@ -19,6 +19,7 @@ pub fn change(change: &Change) -> Page {
     for warning in &change.warnings {
         page.paragraph(format!("Warning: {warning}"));
     }
+    add_unmatched(&mut page, change);
     let mut rest = &change.rows[..];
     while let Some(first) = rest.first() {
         let count = rest
@@ -49,6 +50,18 @@ pub fn change(change: &Change) -> Page {
         }
     }
     page
+}
+
+fn add_unmatched(page: &mut Page, change: &Change) {
+    let sides = [("old", &change.only_old), ("new", &change.only_new)];
+    let lists: Vec<String> = sides
+        .iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(side, names)| format!("Only in the {side}: {}.", names.join(", ")))
+        .collect();
+    if !lists.is_empty() {
+        page.paragraph(lists.join(" "));
+    }
 }
 
 fn add_workload(page: &mut Page, rows: &[RowChange]) {
