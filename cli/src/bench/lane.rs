@@ -2,12 +2,13 @@
 
 use super::results::{self, Allocator, Comparison, Outcome, Run, FLOOR, GLIBC, UNTIMED};
 use super::suite::Workload;
-use super::transcript::Digest;
+use super::transcript::{Digest, OwnLines};
 
 pub struct Lane<'a> {
     pub workload: &'a Workload,
     pub rows: Vec<Allocator>,
     pub preloads_libc: bool,
+    pub own_lines: OwnLines,
     runs: Vec<(Run, Option<Digest>)>,
 }
 
@@ -25,6 +26,7 @@ impl<'a> Lane<'a> {
             workload,
             rows,
             preloads_libc: false,
+            own_lines: OwnLines::default(),
             runs: Vec::new(),
         }
     }
@@ -76,7 +78,10 @@ impl<'a> Lane<'a> {
             match output.zip(expected) {
                 Some((own, expected)) if own != expected => {
                     run.outcome = Outcome::OutputDiffers;
-                    run.detail = format!("{} bytes, unlike glibc's {}", own.bytes, expected.bytes);
+                    run.detail = match own.bytes == expected.bytes {
+                        true => format!("same length, different content ({} bytes)", own.bytes),
+                        false => format!("{} bytes, unlike glibc's {}", own.bytes, expected.bytes),
+                    };
                 }
                 _ if run.outcome == Outcome::Ok => run.stderr_tail = String::new(),
                 _ => {}

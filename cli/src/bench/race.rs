@@ -164,11 +164,11 @@ impl<'a> Race<'a> {
             scratch: &scratch.path().join("run"),
         };
         let blame = |error| naming(&format!("{} on {}", workload.name, allocator.name), &error);
-        let (mut run, mut output) = trial.run().map_err(blame)?;
+        let (mut run, mut output) = trial.run(&mut lane.own_lines).map_err(blame)?;
         // The program may link an allocator, as Debian's Redis does jemalloc.
         if is_glibc && run.outcome == Outcome::WrongMalloc && watch::interrupted().is_none() {
             trial.preloads_libc = true;
-            (run, output) = trial.run().map_err(blame)?;
+            (run, output) = trial.run(&mut lane.own_lines).map_err(blame)?;
             lane.preloads_libc = run.outcome != Outcome::WrongMalloc;
         }
         // A run that the user cut short is no fault of the allocator's.

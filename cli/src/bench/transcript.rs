@@ -1,6 +1,7 @@
 //! What a run wrote. It goes to files, and is read only once the clock has stopped.
 
 use std::collections::hash_map::DefaultHasher;
+use std::collections::HashSet;
 use std::fs::File;
 use std::hash::Hasher;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
@@ -41,8 +42,37 @@ pub fn tail(path: &Path) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes).trim_end().to_owned())
 }
 
-/// The start of the first thing that Moat said.
-pub fn report(path: &Path) -> io::Result<Option<String>> {
+/// The lines that look like Moat's, but that the program writes on glibc too. Digits do not count,
+/// as a line may hold a time or a process id.
+#[derive(Default)]
+pub struct OwnLines(HashSet<u64>);
+
+impl OwnLines {
+    pub fn learn(&mut self, path: &Path) -> io::Result<()> {
+        let never_matches = |report: &str| {
+            self.0.insert(hash_without_digits(report));
+            false
+        };
+        find_report(path, never_matches).map(drop)
+    }
+
+    /// The start of the first thing that Moat said.
+    pub fn report(&self, path: &Path) -> io::Result<Option<String>> {
+        find_report(path, |report| {
+            !self.0.contains(&hash_without_digits(report))
+        })
+    }
+}
+
+fn hash_without_digits(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for byte in text.bytes().filter(|byte| !byte.is_ascii_digit()) {
+        hasher.write_u8(byte);
+    }
+    hasher.finish()
+}
+
+fn find_report(path: &Path, mut matches: impl FnMut(&str) -> bool) -> io::Result<Option<String>> {
     let mut reader = BufReader::new(File::open(path)?);
     let mut line = Vec::new();
     while (&mut reader)
@@ -50,7 +80,8 @@ pub fn report(path: &Path) -> io::Result<Option<String>> {
         .read_until(b'\n', &mut line)?
         > 0
     {
-        if let Some(report) = report_in(&String::from_utf8_lossy(&line)) {
+        let text = String::from_utf8_lossy(&line);
+        if let Some(report) = report_in(&text).filter(|report| matches(report)) {
             return Ok(Some(
                 report.trim_end().chars().take(LONGEST_QUOTE).collect(),
             ));

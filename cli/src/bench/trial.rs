@@ -9,10 +9,10 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use super::process::{self, Mishap};
-use super::results::{Allocator, Outcome, Run, FLOOR};
+use super::results::{Allocator, Outcome, Run, FLOOR, GLIBC};
 use super::settings::{self, set, Changes};
 use super::suite::Workload;
-use super::transcript::{self, Digest};
+use super::transcript::{self, Digest, OwnLines};
 use super::{bindings, figures, files, workloads};
 use crate::watch::Launch;
 
@@ -37,7 +37,7 @@ pub struct Trial<'a> {
 
 impl Trial<'_> {
     /// An error is the machine's, such as a full disk, and not the allocator's.
-    pub fn run(&self) -> io::Result<(Run, Option<Digest>)> {
+    pub fn run(&self, own_lines: &mut OwnLines) -> io::Result<(Run, Option<Digest>)> {
         for folder in [WORK, LOGS] {
             fs::create_dir_all(self.scratch.join(folder))?;
         }
@@ -48,7 +48,7 @@ impl Trial<'_> {
             ..Run::default()
         };
         let mut output = None;
-        if let Some(mishap) = self.measure(&mut run)? {
+        if let Some(mishap) = self.measure(&mut run, own_lines)? {
             (run.outcome, run.detail) = mishap;
         } else if self.workload.compare_output {
             output = Some(transcript::digest(&self.scratch.join(OUTPUT))?);
@@ -63,7 +63,7 @@ impl Trial<'_> {
         Ok((run, output))
     }
 
-    fn measure(&self, run: &mut Run) -> io::Result<Option<Mishap>> {
+    fn measure(&self, run: &mut Run, own_lines: &mut OwnLines) -> io::Result<Option<Mishap>> {
         let ended = match process::run(self.launch()?, self.client()?, self.timeout) {
             Ok(ended) => ended,
             Err(mishap) => return Ok(Some(mishap)),
@@ -74,9 +74,12 @@ impl Trial<'_> {
         run.final_rss_bytes = ended.usage.final_rss_bytes;
         run.memory = ended.memory;
 
+        if self.allocator.name == GLIBC {
+            own_lines.learn(&self.scratch.join(ERRORS))?;
+        }
         // A report comes first, because it explains the abort that may follow it.
         if self.allocator.library.is_some() {
-            if let Some(report) = transcript::report(&self.scratch.join(ERRORS))? {
+            if let Some(report) = own_lines.report(&self.scratch.join(ERRORS))? {
                 let end = ended
                     .mishap
                     .map(|(outcome, detail)| format!(", then {} ({detail})", outcome.words()));

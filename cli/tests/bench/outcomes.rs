@@ -103,7 +103,12 @@ fn a_difference_far_into_the_output_is_found() {
     let script =
         "head -c 300000 /dev/zero; if [ -n \"$LD_PRELOAD\" ]; then echo a; else echo b; fi";
     let (_, saved) = Site::new().race_script("--runs 1", script);
-    assert_fails(&saved, "moat", "output-differs", "300002 bytes");
+    assert_fails(
+        &saved,
+        "moat",
+        "output-differs",
+        "same length, different content (300002 bytes)",
+    );
 }
 
 #[test]
@@ -113,6 +118,18 @@ fn a_report_is_a_result_though_the_program_succeeds() {
     let (_, saved) = site.race_script("--runs 1", "./program misuse");
     assert_fails(&saved, "moat", "moat-report", "invalid-free");
     assert_eq!(outcome(&saved, "glibc"), "ok");
+}
+
+#[test]
+fn a_line_that_the_program_writes_on_glibc_too_is_no_report_and_hides_none() {
+    let site = Site::new();
+    let greet = "echo \"moat: hello from $$\" >&2";
+    let (ended, saved) = site.race_script("--runs 2", greet);
+    assert_eq!(ended.status, Some(0), "{saved}");
+
+    site.tool("cc", &[PROGRAM, "-o", "program"]);
+    let (_, saved) = site.race_script("--runs 1", &format!("{greet}; ./program misuse"));
+    assert_fails(&saved, "moat", "moat-report", "invalid-free");
 }
 
 #[test]
