@@ -34,6 +34,11 @@ const COLOURS: [[&str; 2]; 6] = [
 const DASHES: [&str; 3] = ["none", "7 4", "2 3"];
 const STYLES: usize = COLOURS.len() * DASHES.len();
 
+/// The index of a series with the colour of `index`, in dashes.
+pub const fn dashed(index: usize) -> usize {
+    index % COLOURS.len() + COLOURS.len()
+}
+
 pub fn colour(index: usize) -> RGBColor {
     RGBColor(3, 0, (index % STYLES) as u8)
 }

@@ -8,6 +8,7 @@ mod thin;
 mod time;
 mod unit;
 
+pub use canvas::dashed;
 pub use dots::{dots, Row};
 pub use thin::Trace;
 pub use time::{over_time, Marks, Series};

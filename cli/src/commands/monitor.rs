@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::message::{self, reason, Failure, Status};
@@ -44,7 +44,7 @@ pub struct Monitor {
     #[arg(long, conflicts_with = "command", value_parser = clap::value_parser!(i32).range(1..))]
     pid: Option<i32>,
 
-    /// Time between samples [default: 0.1, or longer to keep the cost under 1%]
+    /// Time between samples [default: 0.1, or longer if samples are costly]
     #[arg(long, value_name = "SECONDS", value_parser = interval)]
     interval: Option<Duration>,
 
@@ -93,6 +93,7 @@ impl Monitor {
         for line in recording.finish(ending, &outcome)?.lines() {
             message::say(&line);
         }
+        message::say(&format!("the results are in {}", self.out().display()));
         match outcome.status {
             Some(status) => Ok(status
                 .signal()
@@ -105,9 +106,13 @@ impl Monitor {
         }
     }
 
+    fn out(&self) -> &Path {
+        self.out.as_ref().expect("clap requires it")
+    }
+
     fn begin(&self) -> Result<(Watch, Recording), Failure> {
         let pace = self.interval.map_or(Pace::Frugal, Pace::Fixed);
-        let out = self.out.as_ref().expect("clap requires it");
+        let out = self.out();
         if let Some(pid) = self.pid {
             let watch = Watch::attach(pid, pace)?;
             let folder = Folder::claim(out, self.overwrite)?;

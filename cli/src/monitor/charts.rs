@@ -16,6 +16,8 @@ struct Plan {
 }
 
 const MEMORY: &str = "memory.svg";
+/// Their two lines often coincide, so the one on top is dashed.
+const DASHED: [&str; 2] = ["threads.svg", "network.svg"];
 
 #[rustfmt::skip]
 const PLANS: [Plan; 7] = [
@@ -67,7 +69,13 @@ struct Line {
 impl Line {
     fn add_total(&mut self, seconds: f64, total: f64, is_closing: bool) {
         let (start, before) = self.since;
-        if seconds - start < SHORTEST_RATE_SECONDS && (self.has_rate || !is_closing) {
+        // The closing totals catch up on what every sample missed, which would look like a spike.
+        // They serve only a command too short for any other rate.
+        let is_left_out = match is_closing {
+            true => self.has_rate,
+            false => seconds - start < SHORTEST_RATE_SECONDS,
+        };
+        if is_left_out {
             return;
         }
         // A rate holds for the whole stretch.
@@ -137,7 +145,10 @@ impl Charts {
             let series = names.iter().zip(&points).enumerate();
             let series = series.map(|(index, (name, points))| Series {
                 name,
-                index,
+                index: match index {
+                    0 if DASHED.contains(&plan.file) => chart::dashed(index),
+                    _ => index,
+                },
                 points,
             });
             let marks = if plan.file == MEMORY {
@@ -150,5 +161,34 @@ impl Charts {
             (plan.file, svg)
         };
         PLANS.iter().zip(&self.lines).map(draw).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_closing_totals_are_drawn_only_if_nothing_else_is() {
+        let mut line = Line::default();
+        line.add_total(1.0, 10.0, false);
+        line.add_total(1.5, 1000.0, true);
+        assert_eq!(line.trace.points(), [(0.0, 10.0), (1.0, 10.0)]);
+
+        let mut line = Line::default();
+        line.add_total(0.01, 1.0, true);
+        assert_eq!(line.trace.points(), [(0.0, 100.0), (0.01, 100.0)]);
+    }
+
+    #[test]
+    fn received_traffic_is_dashed_so_that_sent_shows_beneath() {
+        let charts = Charts::new().draw("subject", Marks::default());
+        let (_, svg) = charts
+            .iter()
+            .find(|chart| chart.0 == "network.svg")
+            .unwrap();
+        let index = chart::dashed(0);
+        assert!(svg.contains(&format!("class=\"series{index}\"")));
+        assert!(svg.contains(&format!(".series{index}{{stroke-dasharray")));
     }
 }

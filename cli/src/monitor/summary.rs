@@ -88,7 +88,7 @@ pub struct Summary {
     extremes: Extremes,
     processes_left: u64,
     monitor_cpu_percent: f64,
-    notes: Vec<&'static str>,
+    notes: Vec<String>,
 }
 
 impl Summary {
@@ -99,9 +99,15 @@ impl Summary {
         extremes: Extremes,
     ) -> Self {
         let totals = Totals::of(&outcome.totals);
-        let mut notes = vec![NETWORK_NOTE];
+        let mut notes = vec![NETWORK_NOTE.to_owned()];
         if extremes.disk_was_hidden || totals.disk_read_bytes.is_none() {
-            notes.push(DISK_NOTE);
+            notes.push(DISK_NOTE.to_owned());
+        }
+        if let Some(pause) = outcome.slowed_to {
+            notes.push(format!(
+                "sampling slowed to once in {} to limit its cost; --interval sets a fixed pace",
+                Unit::Seconds.show(pause.as_secs_f64())
+            ));
         }
         let share = outcome.watcher_cpu_seconds / outcome.wall_seconds.max(1e-6);
         Self {
@@ -138,5 +144,37 @@ impl Summary {
             ));
         }
         lines
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_slowed_pace_is_noted() {
+        let lines = |slowed_to| {
+            let outcome = Outcome {
+                status: None,
+                wall_seconds: 3.0,
+                cpu_seconds: 0.0,
+                peak_rss_bytes: 0,
+                final_rss_bytes: None,
+                watcher_cpu_seconds: 0.0,
+                slowed_to,
+                totals: Sample::default(),
+            };
+            let summary = Summary::new(
+                Subject::running(0),
+                Ending::Ended,
+                &outcome,
+                Extremes::default(),
+            );
+            summary.lines().concat()
+        };
+        assert!(lines(Some(Duration::from_secs(2))).contains("slowed to once in 2.00 s"));
+        assert!(!lines(None).contains("slowed"));
     }
 }

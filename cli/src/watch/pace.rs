@@ -25,6 +25,8 @@ pub(super) struct Schedule {
     pace: Pace,
     pub next_sample: Duration,
     next_proportional: Duration,
+    /// The longest pause, if the cost of samples has ever more than doubled the usual one.
+    pub slowed_to: Option<Duration>,
 }
 
 impl Schedule {
@@ -38,6 +40,7 @@ impl Schedule {
             pace,
             next_sample,
             next_proportional: Duration::ZERO,
+            slowed_to: None,
         }
     }
 
@@ -57,11 +60,39 @@ impl Schedule {
                 now - Duration::from_nanos(late as u64) + interval
             }
             Pace::Frugal if now < USUAL_INTERVAL => now * 2,
-            Pace::Frugal => now + USUAL_INTERVAL.max(cost * SAMPLE_PAUSE),
+            Pace::Frugal => {
+                let pause = USUAL_INTERVAL.max(cost * SAMPLE_PAUSE);
+                if pause > 2 * USUAL_INTERVAL {
+                    self.slowed_to = self.slowed_to.max(Some(pause));
+                }
+                now + pause
+            }
         };
     }
 
     pub fn measured_proportional(&mut self, now: Duration, cost: Duration) {
         self.next_proportional = now + cost * PROPORTIONAL_PAUSE;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_dear_samples_slow_the_pace() {
+        let slowed_to = |pace, costs: &[u64]| {
+            let mut schedule = Schedule::new(pace);
+            for &cost in costs {
+                schedule.sampled(Duration::from_secs(1), Duration::from_micros(cost));
+            }
+            schedule.slowed_to
+        };
+        assert_eq!(slowed_to(Pace::Frugal, &[100, 900]), None);
+        assert_eq!(
+            slowed_to(Pace::Frugal, &[10_000, 5000, 100]),
+            Some(Duration::from_secs(2))
+        );
+        assert_eq!(slowed_to(Pace::Fixed(USUAL_INTERVAL), &[10_000]), None);
     }
 }

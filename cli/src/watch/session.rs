@@ -39,6 +39,8 @@ pub struct Outcome {
     pub final_rss_bytes: Option<u64>,
     /// What watching has cost this thread.
     pub watcher_cpu_seconds: f64,
+    /// The longest pause between samples, if their cost spaced them far out.
+    pub slowed_to: Option<Duration>,
     /// The closing totals, and the processes that still run.
     pub totals: Sample,
 }
@@ -224,6 +226,7 @@ impl Watch {
                 .final_rss_bytes
                 .or(is_whole.then_some(totals.rss_bytes)),
             watcher_cpu_seconds: (self.spent - self.spent_before).as_secs_f64(),
+            slowed_to: self.schedule.slowed_to,
             totals,
         }
     }

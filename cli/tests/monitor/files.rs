@@ -89,3 +89,9 @@ fn results_that_cannot_be_written_are_an_error() {
         "cannot write out/summary.json",
     );
 }
+
+#[test]
+fn the_summary_names_the_folder() {
+    let said = String::from_utf8(Site::new().run(&["true"]).stderr).unwrap();
+    assert!(said.ends_with("the results are in out\n"), "{said}");
+}
