@@ -4,16 +4,24 @@ use std::env::consts::ARCH;
 use std::path::Path;
 
 use super::results::{Allocator, GLIBC};
+use super::suite::{self, Base};
 use super::values::{self, Name};
 use super::{files, folders, MOST_ALLOCATORS};
 use crate::launch::Library;
 use crate::{message, options};
 
 /// Chooses from `-a`'s arguments. glibc is first.
-pub fn choose(from_suite: Vec<Allocator>, arguments: &[String]) -> Result<Vec<Allocator>, String> {
+pub fn choose(
+    from_suite: Vec<suite::Allocator>,
+    arguments: &[String],
+) -> Result<Vec<Allocator>, String> {
     let mut known = installed();
-    for allocator in from_suite {
-        define(&mut known, locate(allocator)?);
+    for suite::Allocator { row, base } in from_suite {
+        let allocator = match base {
+            Some(base) => derive(row, &base, &known)?,
+            None => locate(row)?,
+        };
+        define(&mut known, allocator);
     }
     let (mut wanted, mut has_list) = (vec![GLIBC], false);
     for argument in arguments {
@@ -45,8 +53,7 @@ fn pick(known: &[Allocator], wanted: &[&str]) -> Result<Vec<Allocator>, String> 
     let mut chosen: Vec<Allocator> = Vec::new();
     for name in wanted {
         let Some(allocator) = known.iter().find(|allocator| allocator.name == *name) else {
-            let names: Vec<&str> = known.iter().map(|allocator| &*allocator.name).collect();
-            let names = names.join(", ");
+            let names = names(known);
             return Err(format!(
                 "-a: no allocator is named '{name}'; give NAME=PATH.so, or one of {names}"
             ));
@@ -59,6 +66,29 @@ fn pick(known: &[Allocator], wanted: &[&str]) -> Result<Vec<Allocator>, String> 
         }
     }
     Ok(chosen)
+}
+
+fn names(known: &[Allocator]) -> String {
+    let names: Vec<&str> = known.iter().map(|allocator| &*allocator.name).collect();
+    names.join(", ")
+}
+
+/// The row's own settings win over its base's.
+fn derive(row: Allocator, base: &Base, known: &[Allocator]) -> Result<Allocator, String> {
+    let Base { name, origin } = base;
+    let Some(mut allocator) = known.iter().find(|known| known.name == *name).cloned() else {
+        return Err(format!(
+            "{origin}: base: no allocator is named '{name}'; give one of {}",
+            names(known)
+        ));
+    };
+    allocator.name = row.name;
+    allocator.env.extend(row.env);
+    let layers = allocator.options.into_iter().chain(row.options);
+    allocator.options = layers
+        .filter(|text| !text.is_empty())
+        .reduce(|first, last| format!("{first},{last}"));
+    Ok(allocator)
 }
 
 /// A definition replaces an earlier one of its name, unless only that one is there to be raced.

@@ -155,7 +155,9 @@ impl<'a> Race<'a> {
             allocator,
             round: turn.round,
             checks_malloc: turn.is_first && allocator.name != FLOOR,
-            preloads_libc: is_glibc && lane.preloads_libc,
+            preloads_libc: lane.preloads_libc
+                && allocator.library.is_none()
+                && allocator.name != FLOOR,
             timeout: self
                 .rules
                 .timeout

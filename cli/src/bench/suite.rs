@@ -19,9 +19,22 @@ const FOLDER_MARK: &str = "{suite}";
 
 #[derive(Debug, Default)]
 pub struct Suite {
-    /// One with no library is Moat.
-    pub allocators: Vec<results::Allocator>,
+    pub allocators: Vec<Allocator>,
     pub workloads: Vec<Workload>,
+}
+
+/// One with neither a library nor a base is Moat.
+#[derive(Debug)]
+pub struct Allocator {
+    pub row: results::Allocator,
+    pub base: Option<Base>,
+}
+
+/// The allocator from which a row takes its library and first settings.
+#[derive(Debug)]
+pub struct Base {
+    pub name: String,
+    pub origin: String,
 }
 
 #[derive(Debug, Default)]
@@ -40,6 +53,8 @@ pub struct Workload {
     pub compare_output: bool,
     /// The file and line that define it, for messages.
     pub origin: Option<String>,
+    pub stdin_origin: Option<String>,
+    pub directory_origin: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -58,6 +73,7 @@ struct File {
 struct AllocatorEntry {
     name: Spanned<Name>,
     library: Option<Text>,
+    base: Option<Spanned<Name>>,
     options: Option<Spanned<Text>>,
     #[serde(default)]
     env: BTreeMap<Variable, Text>,
@@ -73,8 +89,8 @@ struct WorkloadEntry {
     env: BTreeMap<Variable, Text>,
     client: Option<Arguments>,
     floor: Option<Arguments>,
-    stdin: Option<Text>,
-    directory: Option<Text>,
+    stdin: Option<Spanned<Text>>,
+    directory: Option<Spanned<Text>>,
     runs: Option<Runs>,
     timeout: Option<Seconds>,
     compare_output: Option<bool>,
@@ -194,13 +210,18 @@ impl Source<'_> {
         }
     }
 
-    fn allocator(&self, entry: AllocatorEntry) -> Result<results::Allocator, String> {
+    fn allocator(&self, entry: AllocatorEntry) -> Result<Allocator, String> {
         let place = self.place(&entry.name);
         let name = entry.name.into_inner().0;
         values::check_not_reserved(&name).map_err(|problem| format!("{place}: {problem}"))?;
-        if entry.library.is_none() && entry.options.is_none() {
+        if entry.library.is_some() && entry.base.is_some() {
             return Err(format!(
-                "{place}: {name} needs a library, or options for Moat"
+                "{place}: {name} can have a library or a base, not both"
+            ));
+        }
+        if entry.library.is_none() && entry.base.is_none() && entry.options.is_none() {
+            return Err(format!(
+                "{place}: {name} needs a library, a base such as \"jemalloc\", or options for Moat"
             ));
         }
         // Another build of Moat may know other options.
@@ -208,7 +229,7 @@ impl Source<'_> {
             options::check(text.get_ref().0.as_bytes())
                 .map_err(|problem| format!("{}: {problem}", self.place(text)))?;
         }
-        Ok(results::Allocator {
+        let row = results::Allocator {
             name,
             library: entry
                 .library
@@ -216,7 +237,12 @@ impl Source<'_> {
             options: entry.options.map(|text| self.expand(text.into_inner())),
             env: self.variables(entry.env),
             absent: None,
-        })
+        };
+        let base = entry.base.map(|name| Base {
+            origin: self.place(&name),
+            name: name.into_inner().0,
+        });
+        Ok(Allocator { row, base })
     }
 
     fn workload(&self, entry: WorkloadEntry) -> Workload {
@@ -228,14 +254,16 @@ impl Source<'_> {
         };
         Workload {
             origin: Some(self.place(&entry.name)),
+            stdin_origin: entry.stdin.as_ref().map(|text| self.place(text)),
+            directory_origin: entry.directory.as_ref().map(|text| self.place(text)),
             name: entry.name.into_inner().0,
             group: entry.group.map(|name| name.0),
             command: arguments(entry.command),
             env: self.variables(entry.env),
             client: entry.client.map(arguments),
             floor: entry.floor.map(arguments),
-            stdin: entry.stdin.map(|text| self.path(text)),
-            directory: entry.directory.map(|text| self.path(text)),
+            stdin: entry.stdin.map(|text| self.path(text.into_inner())),
+            directory: entry.directory.map(|text| self.path(text.into_inner())),
             most_runs: entry.runs.map(|runs| runs.0),
             timeout: entry.timeout.map(|seconds| seconds.0),
             compare_output: entry.compare_output.unwrap_or(true),

@@ -52,38 +52,42 @@ pub fn choose(mut workloads: Vec<Workload>, wanted: &[String]) -> Result<Vec<Wor
     workloads
         .retain(|workload| wanted.is_empty() || wanted.iter().any(|name| is_named(workload, name)));
     for workload in &workloads {
-        check(workload).map_err(|failure| match &workload.origin {
-            Some(origin) => Failure::new(
-                failure.status,
-                format!("{origin}: {}: {}", workload.name, failure.message),
-            ),
-            None => failure,
-        })?;
+        check(workload)?;
     }
     Ok(workloads)
 }
 
 fn check(workload: &Workload) -> Result<(), Failure> {
-    let refuse =
-        |path: &Path, why: &str| Failure::new(Status::Usage, format!("{}: {why}", path.display()));
+    let placed = |origin: &Option<String>, failure: Failure| match origin {
+        Some(origin) => Failure::new(
+            failure.status,
+            format!("{origin}: {}: {}", workload.name, failure.message),
+        ),
+        None => failure,
+    };
+    let refuse = |origin, key: &str, path: &Path, why: &str| {
+        let message = format!("{key}: {}: {why}", path.display());
+        placed(origin, Failure::new(Status::Usage, message))
+    };
     if let Some(path) = &workload.directory {
-        fs::metadata(path.join(".")).map_err(|error| refuse(path, &reason(&error)))?;
+        let origin = &workload.directory_origin;
+        fs::metadata(path.join("."))
+            .map_err(|error| refuse(origin, "directory", path, &reason(&error)))?;
     }
     if let Some(path) = &workload.stdin {
+        let origin = &workload.stdin_origin;
         if path.exists() && !path.is_file() {
-            return Err(refuse(
-                path,
-                "stdin must be a regular file, so that every run reads the same",
-            ));
+            let why = "it must be a regular file, so that every run reads the same";
+            return Err(refuse(origin, "stdin", path, why));
         }
-        File::open(path).map_err(|error| refuse(path, &reason(&error)))?;
+        File::open(path).map_err(|error| refuse(origin, "stdin", path, &reason(&error)))?;
     }
     for command in [&workload.command]
         .into_iter()
         .chain(&workload.client)
         .chain(&workload.floor)
     {
-        find(workload, &command[0])?;
+        find(workload, &command[0]).map_err(|failure| placed(&workload.origin, failure))?;
     }
     Ok(())
 }

@@ -60,6 +60,21 @@ fn a_bad_workload_is_named_with_its_line_and_nothing_runs() {
             "Not a directory",
         ),
         (
+            "command = ['true']\nstdin = 'bin'",
+            2,
+            "suite.toml:8: bad: stdin: /",
+        ),
+        (
+            "command = ['true']\ndirectory = 'missing'",
+            2,
+            "suite.toml:8: bad: directory: /",
+        ),
+        (
+            "command = ['true']\n[[allocator]]\nname = 'a'\nbase = 'jemaloc'",
+            2,
+            "suite.toml:10: base: no allocator is named 'jemaloc'",
+        ),
+        (
             "command = ['true']\ntimeuot = 1",
             2,
             "suite.toml:8: unknown field `timeuot`",

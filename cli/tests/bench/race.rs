@@ -149,3 +149,36 @@ fn the_load_is_a_thread_of_moat_for_each_core() {
         site.read("threads").lines().count() - 1
     );
 }
+
+#[test]
+fn a_row_takes_the_library_and_settings_of_its_base() {
+    let site = Site::new();
+    site.tool("cc", &[ALLOCATOR, "-shared", "-fPIC", "-o", "linked.so"]);
+    site.tool("cc", &[PROGRAM, &site.path("linked.so"), "-o", "program"]);
+    let tables = "[[allocator]]
+        name = 'one-arena'
+        base = 'glibc'
+        env = { MALLOC_ARENA_MAX = '1' }
+        [[allocator]]
+        name = 'tuned'
+        base = 'moat-fast'
+        options = 'poison=0'
+        [[workload]]
+        name = 'look'
+        directory = '.'
+        command = ['sh', '-c', 'echo ${LD_PRELOAD##*/} $MALLOC_ARENA_MAX $MOAT_OPTIONS >>log; ./program']";
+    let (ended, _) = site.race_suite("--runs 1 -a one-arena,tuned", tables);
+    ended.quiet();
+    let log = site.read("log");
+    for line in [
+        "libc.so.6",
+        "libc.so.6 1",
+        "libmoat.so preset=fast,poison=0",
+    ] {
+        assert_eq!(
+            log.lines().filter(|found| *found == line).count(),
+            2,
+            "{log}"
+        );
+    }
+}

@@ -30,7 +30,7 @@ fn parse(text: &str) -> Result<Suite, String> {
 fn paths_are_relative_to_the_suite() {
     let suite = parse(SAMPLE).unwrap();
     assert_eq!(
-        suite.allocators[0].library.as_deref(),
+        suite.allocators[0].row.library.as_deref(),
         Some("/suite/lib/mine.so")
     );
     let workload = &suite.workloads[0];
@@ -49,6 +49,12 @@ fn each_mistake_is_named_with_its_line() {
         ("\"mine\"", "\"glibc\"", 3, "reserved"),
         ("\"bare\"", "\"mine\"", 6, "used twice"),
         ("options = \"poison=0\"", "", 6, "needs a library"),
+        (
+            "options = \"poison=0\"",
+            "base = 'a'\nlibrary = 'b'",
+            6,
+            "not both",
+        ),
         ("poison=0", "poisen=0", 7, "poisen"),
         ("\"programs\"", "\"a,b\"", 10, "no comma"),
         ("group", "gruop", 10, "unknown field `gruop`"),
