@@ -34,6 +34,16 @@ const COLOURS: [[&str; 2]; 6] = [
 const DASHES: [&str; 3] = ["none", "7 4", "2 3"];
 const STYLES: usize = COLOURS.len() * DASHES.len();
 
+/// The indices of the colour that stands out most, and of the grey.
+pub const PROMINENT: usize = 1;
+pub const MUTED: usize = 5;
+
+/// The index of the `nth` series that has neither of those colours.
+pub fn ordinary(nth: usize) -> usize {
+    let is_ordinary = |index: &usize| ![PROMINENT, MUTED].contains(&(index % COLOURS.len()));
+    (0..).filter(is_ordinary).nth(nth).unwrap_or(0)
+}
+
 /// The index of a series with the colour of `index`, in dashes.
 pub const fn dashed(index: usize) -> usize {
     index % COLOURS.len() + COLOURS.len()

@@ -8,7 +8,7 @@ mod thin;
 mod time;
 mod unit;
 
-pub use canvas::dashed;
+pub use canvas::{dashed, ordinary, MUTED, PROMINENT};
 pub use dots::{dots, Row};
 pub use thin::Trace;
 pub use time::{over_time, Marks, Series};

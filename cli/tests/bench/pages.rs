@@ -162,3 +162,62 @@ fn a_page_for_a_standard_stream_is_added_to_the_file_behind_it() {
         );
     }
 }
+
+#[test]
+fn a_group_of_one_workload_is_named_in_the_matrix() {
+    let (site, _) = draw(&SAMPLE.replacen("programs", "alone", 1));
+    assert!(site.read("docs/out.md").contains("| **alone: sort** |"));
+}
+
+#[test]
+fn the_group_chart_says_that_it_marks_medians() {
+    let (site, _) = draw(SAMPLE);
+    assert!(site
+        .read("my charts/programs-ratios.svg")
+        .contains("a bar at their median"));
+}
+
+#[test]
+fn moat_is_orange_and_on_top_and_glibc_is_grey() {
+    let (site, _) = draw(SAMPLE);
+    let svg = site.read("my charts/sort-memory.svg");
+    let document = parse(&svg);
+    let colour_of = |name| {
+        let mut nodes = document
+            .descendants()
+            .filter(|node| node.has_tag_name("text"));
+        let label = nodes.find(|node| node.text().map(str::trim) == Some(name));
+        label
+            .unwrap()
+            .prev_sibling_element()
+            .unwrap()
+            .attribute("class")
+            .unwrap()
+    };
+    for (name, colour) in [("moat", "#d55e00"), ("glibc", "#555b63")] {
+        assert!(
+            svg.contains(&format!(".{}{{color:{colour}}}", colour_of(name))),
+            "{name}"
+        );
+    }
+    let top = document
+        .descendants()
+        .rfind(|node| node.has_tag_name("polyline"));
+    assert_eq!(top.unwrap().attribute("class"), Some(colour_of("moat")));
+}
+
+#[test]
+fn a_narrow_screen_wraps_names_and_scales_charts() {
+    let html = draw(SAMPLE).0.read("out.html");
+    let rule = |selector| {
+        html.split_once(selector)
+            .unwrap()
+            .1
+            .split_once('}')
+            .unwrap()
+            .0
+    };
+    let names = rule(".numbers td:first-child {");
+    assert!(names.contains("vw") && names.contains("white-space: normal"));
+    assert!(rule(".moat-chart{").contains("max-width:100%") && !html.contains("min-width"));
+}

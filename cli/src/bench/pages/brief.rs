@@ -56,7 +56,7 @@ fn add_workload(page: &mut Page, workload: &Workload, rows: &[&RowSummary]) {
         ),
     );
     let header = [
-        "", "time", "sd", "to glibc", "peak", "ratio", "final", "score",
+        "", "time", "sd", "to glibc", "peak", "to glibc", "final", "sd", "score",
     ];
     page.numbers(
         &header,
@@ -107,21 +107,27 @@ fn numbers(row: &RowSummary) -> Vec<Cell> {
         row.get(measure)
             .and_then(|measured| measured.ratios.to_glibc)
     };
-    let time = row.get(Measure::Time).map(|measured| &measured.description);
-    let spread = time
-        .filter(|time| time.mean > 0.0)
-        .and_then(|time| Some(time.standard_deviation? / time.mean));
     vec![
         cells::median(row, Measure::Time),
-        spread.map_or(cells::none(), |spread| {
-            Cell::new(format!("{:.1}%", spread * 100.0))
-        }),
+        spread(row, Measure::Time, 1),
         cells::ratio(to_glibc(Measure::Time)),
         cells::median(row, Measure::Peak),
         cells::bare_ratio(to_glibc(Measure::Peak)),
         cells::median(row, Measure::Final),
+        spread(row, Measure::Final, 0),
         cells::median(row, Measure::Score),
     ]
+}
+
+/// The standard deviation, as a share of the mean.
+fn spread(row: &RowSummary, measure: Measure, decimals: usize) -> Cell {
+    let description = row.get(measure).map(|measured| &measured.description);
+    let share = description
+        .filter(|of| of.mean > 0.0)
+        .and_then(|of| Some(of.standard_deviation? / of.mean));
+    share.map_or(cells::none(), |share| {
+        Cell::new(format!("{:.decimals$}%", share * 100.0))
+    })
 }
 
 fn group_line(mean: &GroupSummary) -> Vec<Cell> {

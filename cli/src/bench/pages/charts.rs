@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::{cells, Block};
-use crate::bench::results::{Outcome, Run, Workload};
+use crate::bench::results::{Outcome, Run, Workload, GLIBC};
 use crate::bench::row::Measure;
 use crate::bench::summary::{GroupSummary, RowSummary, Summary};
 use crate::chart::{self, Marks, Series, Unit};
 
 const LONGEST_STEM: usize = 120;
+const MOAT: &str = "moat";
 
 pub struct Charts<'a> {
     summary: &'a Summary<'a>,
@@ -36,20 +37,33 @@ impl<'a> Charts<'a> {
             return None;
         }
         let names: Vec<String> = rows.iter().map(|row| label(row)).collect();
-        let series = names.iter().zip(&traces).enumerate();
-        let series: Vec<_> = series
-            .map(|(index, (name, points))| Series {
+        let series = rows.iter().zip(names.iter().zip(&traces));
+        let mut series: Vec<_> = series
+            .map(|(row, (name, points))| Series {
                 name,
-                index,
+                index: self.colour(row.allocator),
                 points,
             })
             .collect();
+        // The first is drawn on top.
+        series.sort_by_key(|series| series.index != chart::PROMINENT);
         let title = format!(
             "{}: memory over time, in the run of median time",
             workload.name
         );
         let svg = chart::over_time(&title, Unit::Bytes, &series, Marks::default());
         Some(self.block(&workload.name, "memory", title, svg))
+    }
+
+    /// The same on every chart.
+    fn colour(&self, allocator: &str) -> usize {
+        let names = self.summary.results.raced().map(|raced| &*raced.name);
+        let others = names.filter(|name| ![MOAT, GLIBC].contains(name));
+        match allocator {
+            MOAT => chart::PROMINENT,
+            GLIBC => chart::MUTED,
+            _ => chart::ordinary(others.take_while(|name| *name != allocator).count()),
+        }
     }
 
     fn points(&self, run: &Run) -> Vec<(f64, f64)> {
@@ -79,7 +93,13 @@ impl<'a> Charts<'a> {
         let title = format!("{}: {what} of every run", workload.name);
         let lines: Vec<_> = rows
             .iter()
-            .map(|row| (label(row), row.row.values(measure)))
+            .map(|row| {
+                (
+                    label(row),
+                    self.colour(row.allocator),
+                    row.row.values(measure),
+                )
+            })
             .collect();
         let svg = dots(&title, cells::unit(measure), &lines);
         self.block(&workload.name, &stem, title, svg)
@@ -105,14 +125,16 @@ impl<'a> Charts<'a> {
             };
             (
                 format!("{}{note}", mean.allocator),
+                self.colour(mean.allocator),
                 own.filter_map(ratio).collect::<Vec<_>>(),
             )
         };
         let lines: Vec<_> = means.iter().map(line).collect();
-        if lines.iter().all(|(_, ratios)| ratios.is_empty()) {
+        if lines.iter().all(|(_, _, ratios)| ratios.is_empty()) {
             return None;
         }
-        let title = format!("{name}: time as a ratio to glibc's, a dot for each workload");
+        let title =
+            format!("{name}: time to glibc, a dot for each workload and a bar at their median");
         let svg = dots(&title, Unit::Count, &lines);
         Some(self.block(name, "ratios", title, svg))
     }
@@ -149,12 +171,12 @@ fn label(row: &RowSummary) -> String {
     }
 }
 
-fn dots(title: &str, unit: Unit, lines: &[(String, Vec<f64>)]) -> String {
-    let rows = lines.iter().enumerate();
-    let rows: Vec<_> = rows
-        .map(|(index, (name, values))| chart::Row {
+fn dots(title: &str, unit: Unit, lines: &[(String, usize, Vec<f64>)]) -> String {
+    let rows: Vec<_> = lines
+        .iter()
+        .map(|(name, index, values)| chart::Row {
             name,
-            index,
+            index: *index,
             values,
         })
         .collect();

@@ -13,11 +13,15 @@ pub fn add(page: &mut Page, summary: &Summary, measure: Measure) {
     }
     let mut lines = Vec::new();
     for (group, workloads) in results.groups() {
-        lines.extend(
-            workloads
-                .iter()
-                .map(|workload| workload_line(summary, workload, &columns, measure)),
-        );
+        // No means close a group of one, so it would read as part of the next.
+        let is_alone = workloads.len() == 1 && results.workloads.len() > 1;
+        for workload in &workloads {
+            let mut line = workload_line(summary, workload, &columns, measure);
+            if is_alone {
+                line[0] = Cell::new(format!("{group}: {}", workload.name)).toned(Tone::Strong);
+            }
+            lines.push(line);
+        }
         if workloads.len() > 1 {
             let line = |title, cell: fn(Option<&Ratios>) -> Cell| {
                 let title = Cell::new(format!("{group}: {title}")).toned(Tone::Strong);
