@@ -25,17 +25,23 @@ pub fn choose(
     }
     let (mut wanted, mut has_list) = (vec![GLIBC], false);
     for argument in arguments {
-        if let Some((name, path)) = argument.split_once('=') {
+        let (list, library) = split(argument);
+        if let Some(list) = list {
+            wanted.extend(list.split(',').map(str::trim));
+            has_list = true;
+        }
+        if let Some((name, path)) = library {
+            let hint = match path.contains(',') {
+                true => "; a path runs to the end, so repeat -a for what follows it",
+                false => "",
+            };
             let allocator =
-                given(name, path).map_err(|problem| format!("-a {argument}: {problem}"))?;
+                given(name, path).map_err(|problem| format!("-a {argument}: {problem}{hint}"))?;
             if wanted.contains(&name) {
                 return Err(format!("-a {argument}: the name '{name}' is used twice"));
             }
             define(&mut known, allocator);
             wanted.push(name);
-        } else {
-            wanted.extend(argument.split(',').map(str::trim));
-            has_list = true;
         }
     }
     let chosen = if has_list {
@@ -47,6 +53,17 @@ pub fn choose(
         return Err(format!("a race has at most {MOST_ALLOCATORS} allocators"));
     }
     Ok(chosen)
+}
+
+/// Into a list of names, and a last `NAME=PATH`, whose path may hold commas.
+fn split(argument: &str) -> (Option<&str>, Option<(&str, &str)>) {
+    let Some((names, path)) = argument.split_once('=') else {
+        return (Some(argument), None);
+    };
+    match names.rsplit_once(',') {
+        Some((list, name)) => (Some(list), Some((name.trim(), path))),
+        None => (None, Some((names, path))),
+    }
 }
 
 fn pick(known: &[Allocator], wanted: &[&str]) -> Result<Vec<Allocator>, String> {

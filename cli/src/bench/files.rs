@@ -11,10 +11,15 @@ use tempfile::NamedTempFile;
 use crate::message::reason;
 
 pub fn read_text(path: &Path, most_mib: u64) -> Result<String, String> {
+    read_text_from(File::open(path).map_err(|error| reason(&error))?, most_mib)
+}
+
+pub fn read_text_from(source: impl Read, most_mib: u64) -> Result<String, String> {
     let mut bytes = Vec::new();
     let most = most_mib << 20;
-    File::open(path)
-        .and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
+    source
+        .take(most + 1)
+        .read_to_end(&mut bytes)
         .map_err(|error| reason(&error))?;
     if bytes.len() as u64 > most {
         return Err(format!("it is larger than {most_mib} MiB"));

@@ -1,6 +1,7 @@
 //! Writing results as JSON, and reading them back.
 
 use std::collections::BTreeSet;
+use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use super::summary::Summary;
 use super::{figures, files, MOST_ALLOCATORS, MOST_WORKLOADS};
 
 pub const VERSION: u64 = 1;
+const STANDARD_INPUT: &str = "-";
 const LARGEST_FILE_MIB: u64 = 512;
 /// Thirty years. Beyond some such limit, sums and squares are no longer numbers.
 const MOST_SECONDS: f64 = 1e9;
@@ -34,8 +36,18 @@ pub fn to_line(value: &impl Serialize) -> String {
 }
 
 pub fn read(path: &Path) -> Result<Results, String> {
-    let results = files::read_text(path, LARGEST_FILE_MIB).and_then(|text| parse(&text));
-    results.map_err(|problem| format!("{}: {problem}", path.display()))
+    let (name, text) = match path.as_os_str() == STANDARD_INPUT {
+        true => (
+            "standard input".into(),
+            files::read_text_from(io::stdin(), LARGEST_FILE_MIB),
+        ),
+        false => (
+            path.to_string_lossy(),
+            files::read_text(path, LARGEST_FILE_MIB),
+        ),
+    };
+    let results = text.and_then(|text| parse(&text));
+    results.map_err(|problem| format!("{name}: {problem}"))
 }
 
 /// The summary in the file is not read: it follows from the runs.

@@ -50,7 +50,7 @@ Exit status:
     override_usage = "moat bench [OPTIONS] -- CMD [ARG]...
        moat bench [OPTIONS] --suite FILE
        moat bench [OUTPUT] --from SAVED.json
-       moat bench [OUTPUT] --compare OLD.json NEW.json",
+       moat bench [--json FILE] [--markdown FILE] [--html FILE] --compare OLD.json NEW.json",
     after_long_help = EXAMPLES,
     group = clap::ArgGroup::new("source").required(true).args(["command", "suite", "from", "compare"])
 )]
@@ -89,7 +89,7 @@ pub struct Bench {
     #[arg(long, value_name = "FILE")]
     suite: Option<PathBuf>,
 
-    /// Draw a saved result again
+    /// Draw a saved result again; - is standard input
     #[arg(long, value_name = "SAVED.json", conflicts_with_all = OF_A_RACE)]
     from: Option<PathBuf>,
 

@@ -17,6 +17,7 @@ fn a_bad_option_is_named_and_nothing_runs_or_is_overwritten() {
         ("-a mine=missing.so", 2, "missing.so: No such file"),
         ("-a mine=suite.toml", 2, "not a valid ELF file"),
         ("-a glibc=bin/libmoat.so", 2, "reserved"),
+        ("-a mine=bin/libmoat.so,moat", 2, "repeat -a"),
         ("-w marc", 2, "the suite has mark"),
         (
             "--html missing/out.html",
@@ -109,4 +110,26 @@ fn options_that_cannot_go_together_are_refused() {
             "{arguments}"
         );
     }
+}
+
+#[test]
+fn a_library_may_end_a_list() {
+    let site = Site::new();
+    site.tool("cc", &[ALLOCATOR, "-shared", "-fPIC", "-o", "a,b.so"]);
+    site.bench("-a moat,mine=./a,b.so --runs 1 --json out.json -- true")
+        .outcome()
+        .quiet();
+    let saved = site.json("out.json");
+    let names = list(&saved["allocators"]).iter().map(|row| &row["name"]);
+    assert_eq!(Vec::from_iter(names), ["glibc", "moat", "mine"]);
+}
+
+#[test]
+fn the_usage_of_a_comparison_offers_no_charts() {
+    let ended = Site::new().bench("--compare a b --charts c").outcome();
+    assert_eq!(ended.status, Some(2));
+    assert!(
+        ended.stderr.contains("[--html FILE] --compare"),
+        "{ended:?}"
+    );
 }

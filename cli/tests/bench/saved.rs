@@ -186,3 +186,11 @@ fn rows_that_one_side_lacks_get_one_line() {
     assert_eq!(list(&change["rows"]).len(), 3);
     assert_eq!(list(&change["groups"]).len(), 2);
 }
+
+#[test]
+fn a_dash_is_standard_input() {
+    let site = Site::new();
+    site.put("in.json", SAMPLE);
+    site.tool("sh", &["-c", "cat in.json | bin/moat bench --from - >out"]);
+    assert_eq!(site.read("out"), include_str!("version_1.txt"));
+}
