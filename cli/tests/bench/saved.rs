@@ -194,3 +194,15 @@ fn a_dash_is_standard_input() {
     site.tool("sh", &["-c", "cat in.json | bin/moat bench --from - >out"]);
     assert_eq!(site.read("out"), include_str!("version_1.txt"));
 }
+
+#[test]
+fn the_terminal_shows_the_spread_of_final_memory() {
+    let site = Site::new();
+    let mut saved: Value = serde_json::from_str(SAMPLE).unwrap();
+    for run in saved["runs"].as_array_mut().unwrap() {
+        run["final_rss_bytes"] = (run["round"].as_u64().unwrap() << 20).into();
+    }
+    site.put("in.json", &saved.to_string());
+    let text = site.bench("--from in.json").outcome().quiet();
+    assert!(text.contains("2.00 MiB  50%"), "{text}");
+}
