@@ -34,11 +34,7 @@ FAST_PATH struct wiping wipe_as_set(const struct settings *own, struct block blo
     return wiping;
 }
 
-FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family family) {
-    if (UNLIKELY(size >= PEEK(settings.fast_size_limit))) {
-        return NULL;
-    }
-    struct bin *bin = &cache->bins[class_of(size)];
+FAST_PATH void *try_bin(struct cache *cache, struct bin *bin, size_t size, enum family family) {
     struct slot *top = bin->top;
     if (UNLIKELY(top == bin->bottom)) {
         return NULL;
@@ -53,6 +49,26 @@ FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family famil
     bin->top = top + 1;
     __builtin_prefetch(top[1].start, 1);
     return make_live(&settings, slot, size, bin->slot_size, family);
+}
+
+FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family family) {
+    if (UNLIKELY(size >= PEEK(settings.fast_size_limit))) {
+        return NULL;
+    }
+    return try_bin(cache, &cache->bins[class_of(size)], size, family);
+}
+
+// Any `alignment` at all may be passed.
+FAST_PATH void *try_allocate_aligned(struct cache *cache, size_t size, size_t alignment,
+                                     enum family family) {
+    size_t padded = size | (alignment - 1);
+    if (UNLIKELY(padded >= min_size(PEEK(settings.fast_size_limit), MOST_SLACK / 2)) ||
+        UNLIKELY(!is_power_of_two(alignment))) {
+        return NULL;
+    }
+    struct bin *bin = &cache->bins[class_of(padded)];
+    return LIKELY((bin->slot_size & (alignment - 1)) == 0) ? try_bin(cache, bin, size, family)
+                                                           : NULL;
 }
 
 // The bin for a slot of this unit, or NULL if it is not one that the fast path frees.

@@ -54,6 +54,10 @@ FAST_PATH void *allocate_aligned(size_t alignment, size_t size, const char *func
     if (alignment <= MIN_ALIGNMENT) {
         return allocate(size, FAMILY_MALLOC, function);
     }
+    void *block = try_allocate_aligned(thread_cache, size, alignment, FAMILY_MALLOC);
+    if (LIKELY(block != NULL)) {
+        return block;
+    }
     if (alignment > SIZE_MAX / 2 + 1) {
         return fail(EINVAL);
     }

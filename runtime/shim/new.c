@@ -115,6 +115,13 @@ FAST_PATH void *make(size_t size, enum family family,
     return LIKELY(block != NULL) ? block : slowly(size, NOT_ALIGNED, family, CALLER);
 }
 
+FAST_PATH void *make_aligned(size_t size, size_t alignment, enum family family,
+                             void *slowly(size_t, size_t, enum family, const void *)) {
+    void *block =
+        LIKELY(direct) ? try_allocate_aligned(thread_cache, size, alignment, family) : NULL;
+    return LIKELY(block != NULL) ? block : slowly(size, alignment, family, CALLER);
+}
+
 void *own_new_object(size_t size) {
     return make(size, FAMILY_NEW, make_slowly);
 }
@@ -132,11 +139,11 @@ void *own_new_array_nothrow(size_t size, const void *nothrow) {
 }
 
 void *own_new_object_aligned(size_t size, size_t alignment) {
-    return make_slowly(size, alignment, FAMILY_NEW, CALLER);
+    return make_aligned(size, alignment, FAMILY_NEW, make_slowly);
 }
 
 void *own_new_array_aligned(size_t size, size_t alignment) {
-    return make_slowly(size, alignment, FAMILY_NEW_ARRAY, CALLER);
+    return make_aligned(size, alignment, FAMILY_NEW_ARRAY, make_slowly);
 }
 
 void *own_new_object_aligned_nothrow(size_t size, size_t alignment, const void *nothrow) {

@@ -172,7 +172,8 @@ MOAT_SCENARIO(what_libc_keeps_for_itself_outlives_the_heap) {
     moat_heap_use(NULL);
     REQUIRE_EQUAL(moat_heap_destroy(heap), 0);
     printf("and the second uses it\n");
-    REQUIRE(localtime(&(time_t){0}) != NULL && strcmp(getenv("KEPT"), "yes") == 0);
+    const char *kept = getenv("KEPT");
+    REQUIRE(localtime(&(time_t){0}) != NULL && kept != NULL && strcmp(kept, "yes") == 0);
 }
 
 MOAT_SCENARIO(strings_that_libc_makes_for_the_caller_go_with_the_heap) {

@@ -112,7 +112,7 @@ MOAT_SCENARIO(freed_blocks_do_not_pile_up) {
 }
 
 MOAT_SCENARIO(many_live_blocks_stay_below_the_limit_on_mappings) {
-    bool has_markers = strcmp(getenv("TEST_KERNEL"), "no_guard_markers") != 0;
+    bool has_markers = strcmp(getenv("TEST_KERNEL") ?: "", "no_guard_markers") != 0;
     if (!has_markers) {
         expect_report("moat: sample: too many blocks");
     }
