@@ -9,6 +9,9 @@ enum {
     POPULAR_CLASS_UNITS = 4,
     BIG_ARENA_UNITS = 4 * MIB / UNIT,
     LARGEST_DENSE_SLOT = 4608,
+    // One is steady, likely to have them used, if its class has filled a slab in a busy arena.
+    BUSY_ARENA_BYTES = MIB / 2,
+    LARGEST_STEADY_SLOT = 8320,
 
     // Free pages inside slabs go back when there are this many spare bytes for each one that is
     // lent.
@@ -79,14 +82,14 @@ static void add_slab(struct arena *arena, struct slab *slab) {
     arena->lent_bytes += lent_bytes_of(slab);
     arena->lent_at_trim += 2 * (size_t)slab->units * UNIT;
     open_slab(arena, slab);
-    arena->shelves[slab->class].units += slab->units;
+    POKE(arena->shelves[slab->class].units, arena->shelves[slab->class].units + slab->units);
     arena->units += slab->units;
 }
 
 static void remove_slab(struct arena *arena, struct slab *slab) {
     arena->lent_bytes -= lent_bytes_of(slab);
     close_slab(arena, slab);
-    arena->shelves[slab->class].units -= slab->units;
+    POKE(arena->shelves[slab->class].units, arena->shelves[slab->class].units - slab->units);
     arena->units -= slab->units;
 }
 
@@ -132,12 +135,17 @@ static bool adopt(size_t index, size_t class) {
 }
 
 static enum demand demand_for(const struct arena *arena, size_t class) {
-    if (arena->shelves[class].units < POPULAR_CLASS_UNITS) {
-        return DEMAND_LOW;
+    size_t class_units = arena->shelves[class].units;
+    size_t slot_size = size_classes[class].slot_size;
+    bool is_popular = class_units >= POPULAR_CLASS_UNITS;
+    if (is_popular && arena->units >= BIG_ARENA_UNITS && slot_size <= LARGEST_DENSE_SLOT) {
+        return DEMAND_DENSE;
     }
-    bool dense =
-        arena->units >= BIG_ARENA_UNITS && size_classes[class].slot_size <= LARGEST_DENSE_SLOT;
-    return dense ? DEMAND_DENSE : DEMAND_HIGH;
+    if (class_units != 0 && arena->lent_bytes >= BUSY_ARENA_BYTES &&
+        slot_size <= LARGEST_STEADY_SLOT) {
+        return DEMAND_STEADY;
+    }
+    return is_popular ? DEMAND_HIGH : DEMAND_LOW;
 }
 
 size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
@@ -257,6 +265,10 @@ bool arena_trim(size_t index) {
 
 bool arena_is_shared(size_t index) {
     return index < ARENA_COUNT && PEEK(thread_counts[index]) > 1;
+}
+
+bool arena_has_class(size_t index, size_t class) {
+    return PEEK(arena_at(index)->shelves[class].units) != 0;
 }
 
 size_t arena_lent_bytes(size_t index) {

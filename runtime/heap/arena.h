@@ -18,7 +18,7 @@ struct arena {
     struct shelf {
         struct list open;    // slabs with an available slot; the longest waiting is first
         uint32_t open_count; // may be read without the lock, as a hint
-        uint32_t units;
+        uint32_t units;      // likewise
     } shelves[CLASS_COUNT];
 };
 
@@ -26,6 +26,8 @@ struct arena {
 size_t arena_join(void);
 void arena_leave(size_t index);
 bool arena_is_shared(size_t index);
+// Whether it has a slab of the class. A hint, read without the lock.
+bool arena_has_class(size_t index, size_t class);
 
 // Takes up to `wanted` slots, and adds the units of any new slab to `*growth`. 0 if memory is
 // short.

@@ -48,7 +48,7 @@ static void *allocate(struct cache *cache, const struct settings *own, struct re
     if (request.zeroed && state != STATE_HELD_ZEROED) {
         bytes_fill(slot.start, 0, request.size);
     }
-    return make_live(own, slot, request.size, slot_size, request.family);
+    return make_live(slot, request.size, slot_size, request.family | PEEK(own->canary_mark));
 }
 
 // Returns false if nothing could help a request of this size.

@@ -9,6 +9,7 @@ enum {
     OUTBOUND_STACK = 64,
     OUTBOUND_DELAY = 4,
     SHORTEST_STACK = 2,
+    SHRINKING_STACK_DIVISOR = 4, // of the full length
     // A class of larger slots gets a bin only once the thread has shown that it needs one.
     LARGEST_EAGER_SLOT = 256,
     USES_BEFORE_A_BIN = 32,
@@ -140,7 +141,12 @@ static struct slot take_one(struct cache *cache, size_t arena, size_t class) {
 }
 
 static bool is_eager(const struct cache *cache, size_t class) {
-    return size_classes[class].slot_size <= LARGEST_EAGER_SLOT || cache->arena >= FIRST_PRIVATE;
+    size_t arena = cache->arena;
+    if (size_classes[class].slot_size <= LARGEST_EAGER_SLOT || arena >= FIRST_PRIVATE) {
+        return true;
+    }
+    // A thread that takes over an arena is likely to do as the one before it did.
+    return arena != COMMON_ARENA && !arena_is_shared(arena) && arena_has_class(arena, class);
 }
 
 static struct slot pop(struct cache *cache, size_t class) {
@@ -180,12 +186,14 @@ static struct slot pop(struct cache *cache, size_t class) {
 static void relieve(struct cache *cache, size_t class) {
     struct bin *bin = &cache->bins[class];
     bool was_full = bin->top == bin->limit;
-    if (flush(bin, class == OUTBOUND ? 0 : ready_count(bin) / 2)) {
+    bool stays_short = cache->shrinking && class != OUTBOUND;
+    if (flush(bin, class == OUTBOUND || stays_short ? 0 : ready_count(bin) / 2)) {
         if (arena_lent_bytes(cache->arena) < NEARLY_EMPTY_BYTES) {
             shrink(cache, SIZE_MAX);
         }
         arenas_trim(true);
-    } else if (was_full && (!cache->shrinking || class == OUTBOUND)) {
+    } else if (was_full && (!stays_short ||
+                            stack_limit(bin) < stack_size_of(class) / SHRINKING_STACK_DIVISOR)) {
         lengthen(bin, class);
     }
 }

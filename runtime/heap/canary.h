@@ -24,18 +24,23 @@ struct canary {
 // Sixteen zeros, and then sixteen bytes of ones.
 INTERNAL const uint8_t canary_masks[2 * CANARY_BYTES];
 
-// `capacity` is the slot's size.
-FAST_PATH struct canary canary_of(char *start, size_t size, size_t capacity) {
-    size_t last_spare = capacity - size - 1; // counted from the block's end
-    size_t last_covered = min_size(last_spare, CANARY_BYTES - 1);
+// The canary that ends `end` bytes from `start`, and has `last_covered` + 1 bytes.
+FAST_PATH struct canary canary_at_end(char *start, size_t end, size_t last_covered) {
     uint64_t word =
         fold_multiply((uintptr_t)start ^ settings.canary_key[0], settings.canary_key[1]);
     word = (word | settings.canary_set_bits) & settings.canary_kept_bits;
     return (struct canary){
-        .window = (vector *)(start + size + last_covered - (CANARY_BYTES - 1)),
+        .window = (vector *)(start + end - CANARY_BYTES),
         .mask = *(const vector *)(canary_masks + last_covered + 1),
         .secret = {word, word},
     };
+}
+
+// `capacity` is the slot's size.
+FAST_PATH struct canary canary_of(char *start, size_t size, size_t capacity) {
+    size_t last_spare = capacity - size - 1; // counted from the block's end
+    size_t last_covered = min_size(last_spare, CANARY_BYTES - 1);
+    return canary_at_end(start, size + last_covered + 1, last_covered);
 }
 
 // For a new block. The block's own bytes in the window become zeros.

@@ -6,15 +6,12 @@
 #include "heap/lookup.h"
 #include "heap/poison.h"
 
-FAST_PATH void *make_live(const struct settings *own, struct slot slot, size_t size,
-                          size_t slot_size, enum family family) {
-    unsigned canary_mark = PEEK(own->canary_mark);
-    if (LIKELY(canary_mark)) {
+FAST_PATH void *make_live(struct slot slot, size_t size, size_t slot_size, unsigned marks) {
+    if (LIKELY(marks & MARK_CANARY)) {
         canary_write(canary_of(slot.start, size, slot_size));
     }
     // Pairs with the acquire in verify.c, which expects the canary of a live block to be there.
-    __atomic_store_n(slot.state, state_for(size, slot_size, canary_mark + family),
-                     __ATOMIC_RELEASE);
+    __atomic_store_n(slot.state, state_for(size, slot_size, marks), __ATOMIC_RELEASE);
     return slot.start;
 }
 
@@ -34,7 +31,7 @@ FAST_PATH struct wiping wipe_as_set(const struct settings *own, struct block blo
     return wiping;
 }
 
-FAST_PATH void *try_bin(struct cache *cache, struct bin *bin, size_t size, enum family family) {
+FAST_PATH void *try_bin(struct cache *cache, struct bin *bin, size_t size, unsigned marks) {
     struct slot *top = bin->top;
     if (UNLIKELY(top == bin->bottom)) {
         return NULL;
@@ -48,27 +45,37 @@ FAST_PATH void *try_bin(struct cache *cache, struct bin *bin, size_t size, enum 
     }
     bin->top = top + 1;
     __builtin_prefetch(top[1].start, 1);
-    return make_live(&settings, slot, size, bin->slot_size, family);
+    return make_live(slot, size, bin->slot_size, marks);
 }
 
 FAST_PATH void *try_allocate(struct cache *cache, size_t size, enum family family) {
-    if (UNLIKELY(size >= PEEK(settings.fast_size_limit))) {
-        return NULL;
+    if (LIKELY(size < PEEK(settings.canary_size_limit))) {
+        return try_bin(cache, &cache->bins[class_of(size)], size, family | MARK_CANARY);
     }
-    return try_bin(cache, &cache->bins[class_of(size)], size, family);
+    if (LIKELY(size < PEEK(settings.bare_size_limit))) {
+        return try_bin(cache, &cache->bins[class_of(size)], size, family);
+    }
+    return NULL;
+}
+
+// 0 under options that only the slow paths serve.
+FAST_PATH size_t fast_size_limit(void) {
+    return PEEK(settings.canary_size_limit) | PEEK(settings.bare_size_limit);
 }
 
 // Any `alignment` at all may be passed.
 FAST_PATH void *try_allocate_aligned(struct cache *cache, size_t size, size_t alignment,
                                      enum family family) {
     size_t padded = size | (alignment - 1);
-    if (UNLIKELY(padded >= min_size(PEEK(settings.fast_size_limit), MOST_SLACK / 2)) ||
+    if (UNLIKELY(padded >= min_size(fast_size_limit(), MOST_SLACK / 2)) ||
         UNLIKELY(!is_power_of_two(alignment))) {
         return NULL;
     }
     struct bin *bin = &cache->bins[class_of(padded)];
-    return LIKELY((bin->slot_size & (alignment - 1)) == 0) ? try_bin(cache, bin, size, family)
-                                                           : NULL;
+    if (UNLIKELY((bin->slot_size & (alignment - 1)) != 0)) {
+        return NULL;
+    }
+    return try_bin(cache, bin, size, family | PEEK(settings.canary_mark));
 }
 
 // The bin for a slot of this unit, or NULL if it is not one that the fast path frees.
@@ -85,13 +92,21 @@ FAST_PATH struct bin *bin_for(struct cache *cache, map_entry entry) {
 // Whether `pointer`, in a slab, starts a live block that is intact and suits the style.
 FAST_PATH bool find_sound(struct block *block, map_entry entry, void *pointer,
                           enum free_style style) {
-    if (UNLIKELY(!is_slot_start(entry, pointer))) {
+    struct product position = slot_position(entry, pointer);
+    if (UNLIKELY(!is_slot_start(entry, position))) {
         return false;
     }
-    struct slot slot = {pointer, slot_state_at(entry, pointer)};
-    *block = small_block(entry, slot, PEEK(*slot.state));
+    struct slot slot = {pointer, &entry_slab(entry)->states[position.high]};
+    unsigned state = PEEK(*slot.state);
+    *block = small_block(entry, slot, state);
     if (style == FREE_BARE) {
         return LIKELY(block->marks - 1 < MARK_FAMILY); // live, and without a canary
+    }
+    // The commonest case, in which the canary's window is simply the end of the slot.
+    if (style == FREE_STANDARD && LIKELY(block->capacity <= STANDARD_POISON) &&
+        LIKELY((state & ~((CANARY_BYTES - 1U) << SLACK_SHIFT | MARK_FAMILY)) == MARK_CANARY)) {
+        struct canary canary = canary_at_end(pointer, block->capacity, state >> SLACK_SHIFT);
+        return LIKELY(canary_matches(canary, *canary.window));
     }
     return LIKELY(block->marks & (style == FREE_STANDARD ? MARK_CANARY : MARKS)) &&
            LIKELY(block_is_intact(*block));

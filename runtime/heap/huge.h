@@ -2,10 +2,10 @@
 //
 // One huge fault is usually ten times quicker than the small ones that it replaces. But it can be
 // ten times slower, when the kernel must compact memory first or a hypervisor must supply it. So
-// the faults are timed, and after a slow one the heap does without until it has grown well.
+// the faults are timed, and once they have lost too much, the heap does without for a while.
 #pragma once
 
-#include "os/base.h"
+#include "heap/run.h"
 
 bool huge_pages_pay(void);
 
@@ -14,3 +14,12 @@ void huge_page_touch(char *address);
 
 // Counts memory that would have had huge pages, had they paid.
 void huge_pages_note_missed(size_t units);
+
+// A block that malloc has not cleared is nearly always filled in order, from one end. So a long one
+// may have huge pages inside it: far enough in that a block which is hardly used reaches none, and
+// clear of its guard. Both need the window's lock.
+
+// For the run of a new block of `size` bytes.
+void huge_inside_advise(struct run run, size_t size);
+// For any taken run, before it is resized or freed. The pages that it has stay as they are.
+void huge_inside_withdraw(struct run run);

@@ -4,6 +4,7 @@
 #include "heap/bounds.h"
 #include "heap/fast.h"
 #include "heap/guard.h"
+#include "heap/huge.h"
 #include "heap/poison_check.h"
 #include "heap/private.h"
 #include "heap/purge.h"
@@ -61,7 +62,11 @@ static struct run take(struct request request, enum pool pool) {
         return alone_take(alone_length(request.size), alignment, request.growing);
     }
     size_t length = request.growing ? roomy_length(request.size) : pooled_length(request.size);
-    return span_take(pool, length, alignment, false);
+    struct run run = span_take(pool, length, alignment, false);
+    if (run.first != 0 && !request.zeroed) {
+        huge_inside_advise(run, request.size);
+    }
+    return run;
 }
 
 static size_t length_of(struct run run, size_t size) {
@@ -173,6 +178,7 @@ void large_release(struct block block, size_t lane) {
         if (code != 0) {
             remains_publish(run.first, run.length, block.size, code);
         }
+        huge_inside_withdraw(run);
         reserve_note_freed(run);
         run.state = RUN_DIRTY;
         quarantine_add(lane, run);
@@ -197,6 +203,7 @@ void large_retire(struct block block, size_t lane) {
     if (run.pool == POOL_ALONE) {
         alone_retire(run, alone_length(block.size));
     } else {
+        huge_inside_withdraw(run);
         reserve_note_freed(run);
         pages_purge(block.start + page_size, run.length * UNIT - page_size);
     }
@@ -213,6 +220,7 @@ static struct run resize_pooled(struct run run, struct block block, size_t size)
         return (struct run){0};
     }
     if (length > run.length || roomy_length(size) < run.length) {
+        huge_inside_withdraw(run);
         run = span_resize(run, length);
     }
     return run.length >= length ? run : (struct run){0};

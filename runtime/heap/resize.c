@@ -108,7 +108,7 @@ FAST_PATH void *try_reallocate(struct cache *cache, void *pointer, size_t size,
     map_entry entry = entry_at(unit_of(pointer));
     struct bin *bin = bin_for(cache, entry);
     struct block block;
-    if (UNLIKELY(size >= PEEK(settings.fast_size_limit)) || UNLIKELY(bin == NULL) ||
+    if (UNLIKELY(size >= fast_size_limit()) || UNLIKELY(bin == NULL) ||
         !find_sound(&block, entry, pointer, style)) {
         return NULL;
     }

@@ -47,6 +47,7 @@ struct unit_record {
     uint8_t guard;    // enum guard, for the unit's last page; valid in every unit
     uint8_t seals;    // the kinds of guard round a sampled block that starts here
     bool sparse;      // in the huge pool, but no longer advised so; valid in every mapped unit
+    bool huge_inside; // of a large block that starts here; see huge.h
     struct note note; // of a large or sampled block that starts here
 };
 

@@ -28,7 +28,8 @@ void settings_apply(struct settings *own, const struct options *options) {
     bool samples_often = value[OPTION_SAMPLE] != 0 && value[OPTION_SAMPLE] <= PROMPT_SAMPLE_RATE;
     bool plain = !(value[OPTION_ZERO] & ZERO_ALLOC) && value[OPTION_RANDOM] != RANDOM_ORDER &&
                  !value[OPTION_TRACE] && !samples_often;
-    POKE(own->fast_size_limit, plain ? SMALL_LIMIT : 0);
+    POKE(own->canary_size_limit, plain && value[OPTION_CANARY] ? SMALL_LIMIT : 0);
+    POKE(own->bare_size_limit, plain && !value[OPTION_CANARY] ? SMALL_LIMIT : 0);
 
     bool zero = value[OPTION_ZERO] & ZERO_FREE;
     size_t wanted = zero ? POISON_ALL : value[OPTION_POISON];

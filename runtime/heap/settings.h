@@ -17,8 +17,10 @@ enum free_style {
 };
 
 struct settings {
-    // The fast paths read only this cache line.
-    size_t fast_size_limit; // smaller requests may take the fast path; 0 sends all the slow way
+    // The fast paths read only this cache line, unless the style is FREE_CUSTOM.
+    // Smaller requests may take the fast path, with and without a canary. At least one is 0.
+    size_t canary_size_limit;
+    size_t bare_size_limit;
     uint64_t canary_key[2];
     uint64_t canary_set_bits; // constants, but quicker to use from here than from the code
     uint64_t canary_kept_bits;

@@ -48,7 +48,7 @@ void size_classes_start(void) {
         size_t stack =
             clamp_size(next_power_of_two(STACK_BYTES / size), SMALLEST_STACK, LARGEST_STACK);
         size_classes[class] = (struct size_class){
-            .reciprocal = (((uint64_t)1 << RECIPROCAL_SHIFT) + size - 1) / size,
+            .reciprocal = UINT64_MAX / size + 1,
             .slot_size = (uint32_t)size,
             .delay = (uint8_t)clamp_size(stack / 8, 1, MOST_DELAY),
             .slab_units = (uint8_t)slab_units_for(size),

@@ -58,7 +58,8 @@ static enum pool pool_for(size_t owner, bool dense) {
     return suits || huge_pages == HUGE_PAGES_ON ? POOL_HUGE : POOL_PLAIN;
 }
 
-static void fault_in(const struct slab *slab, struct run run, bool dense) {
+static void fault_in(const struct slab *slab, struct run run, enum demand demand) {
+    bool dense = demand == DEMAND_DENSE;
     bool fresh = run.state == RUN_CLEAN;
     if (fresh && run.pool == POOL_HUGE) {
         huge_page_touch(slab->start);
@@ -67,7 +68,7 @@ static void fault_in(const struct slab *slab, struct run run, bool dense) {
     }
     // One call costs less than a fault for each page.
     if (option_of(settings_of(run.pool), OPTION_PREFAULT) ||
-        (fresh && dense && run.pool != POOL_HUGE)) {
+        (fresh && demand >= DEMAND_STEADY && run.pool != POOL_HUGE)) {
         prefault(slab);
     }
 }
@@ -97,7 +98,7 @@ struct slab *slab_create(size_t class, size_t owner, enum demand demand, uint64_
         metadata_free(slab);
         return NULL;
     }
-    fault_in(slab, run, dense);
+    fault_in(slab, run, demand);
     return slab;
 }
 
@@ -162,28 +163,28 @@ size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted, uint64_t 
 }
 
 size_t slab_give(struct slab *slab, const struct slot *slots, size_t count) {
-    const slot_state *lowest = &slab->states[slab->lowest];
-    size_t slot_count = slab->count;
-    size_t before_origin = slab->origin - slab->lowest;
-    size_t cursor = slab->cursor;
-    size_t given = 0;
+    uintptr_t lowest = (uintptr_t)&slab->states[slab->lowest];
+    uintptr_t origin = (uintptr_t)&slab->states[slab->origin];
+    size_t state_bytes = slab->count * sizeof(slot_state);
+    size_t nearest = SIZE_MAX; // from the origin; what lies before that counts as very far
+    size_t passed_over = 0;
     size_t done = 0;
-    for (; done < count; done++) {
+    for (; done < count && (uintptr_t)slots[done].state - lowest < state_bytes; done++) {
         slot_state *state = slots[done].state;
-        size_t index = ((uintptr_t)state - (uintptr_t)lowest) / sizeof *state;
-        if (index >= slot_count) {
-            break;
-        }
         slot_state found = PEEK(*state);
-        if (LIKELY(state_is_held(found))) {
+        if (LIKELY(found == STATE_HELD)) {
+            POKE(*state, STATE_AVAILABLE);
+        } else if (state_is_held(found)) {
             POKE(*state, found & (slot_state)~STATE_KIND);
-            cursor =
-                min_size(cursor, index - before_origin + (index < before_origin ? slot_count : 0));
-            given++;
+        } else {
+            passed_over++;
+            continue;
         }
+        nearest = min_size(nearest, (uintptr_t)state - origin);
     }
-    slab->cursor = (uint16_t)cursor;
-    slab->available = (uint16_t)(slab->available + given);
+    size_t rank = (nearest < state_bytes ? nearest : nearest + state_bytes) / sizeof(slot_state);
+    slab->cursor = (uint16_t)min_size(slab->cursor, rank);
+    slab->available = (uint16_t)(slab->available + done - passed_over);
     slab->trimmed = false;
     return max_size(done, 1);
 }

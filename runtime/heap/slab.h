@@ -53,31 +53,28 @@ FAST_PATH size_t offset_in_slab(map_entry entry, const void *address) {
     return (entry & entry_make(0, 0, UNIT_INDEX_MASK)) + (uintptr_t)address % UNIT;
 }
 
-// The offset divided by the slot size, in fixed point.
-FAST_PATH uint64_t slot_position(map_entry entry, const void *address) {
-    return offset_in_slab(entry, address) * size_classes[entry_detail(entry)].reciprocal;
+// The offset divided by the slot size: the whole part is high, and the fraction low.
+FAST_PATH struct product slot_position(map_entry entry, const void *address) {
+    return multiply_wide(offset_in_slab(entry, address),
+                         size_classes[entry_detail(entry)].reciprocal);
 }
 
-FAST_PATH bool is_slot_start(map_entry entry, const void *address) {
-    uint64_t fraction = slot_position(entry, address) % ((uint64_t)1 << RECIPROCAL_SHIFT);
-    return fraction < size_classes[entry_detail(entry)].reciprocal;
-}
-
-FAST_PATH slot_state *slot_state_at(map_entry entry, const void *address) {
-    return &entry_slab(entry)->states[slot_position(entry, address) >> RECIPROCAL_SHIFT];
+FAST_PATH bool is_slot_start(map_entry entry, struct product position) {
+    return position.low < size_classes[entry_detail(entry)].reciprocal;
 }
 
 FAST_PATH struct slot slot_at(map_entry entry, const void *address) {
-    size_t index = slot_position(entry, address) >> RECIPROCAL_SHIFT;
+    size_t index = slot_position(entry, address).high;
     uintptr_t slab_start = (uintptr_t)address - offset_in_slab(entry, address);
     return (struct slot){(char *)slab_start + index * size_classes[entry_detail(entry)].slot_size,
-                         slot_state_at(entry, address)};
+                         &entry_slab(entry)->states[index]};
 }
 
 enum demand {
     DEMAND_LOW, // the slab is as short as it can be
     DEMAND_HIGH,
-    DEMAND_DENSE, // all its pages will soon be used
+    DEMAND_STEADY, // its pages are worth faulting in at once
+    DEMAND_DENSE,  // they will all soon be used, and may as well be huge
 };
 
 // A published slab with every slot available, on no list yet. NULL if memory is short.

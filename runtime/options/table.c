@@ -101,9 +101,10 @@ const struct option_rule option_rules[OPTION_COUNT] = {
         },
     [OPTION_HUGE_PAGES] =
         {
-            .text = {"huge_pages", "auto, on, off", "auto",
-                     "Ask for transparent huge pages: for memory that is sure to be used densely, "
-                     "wherever they fit, or never."},
+            .text =
+                {"huge_pages", "auto, on, off", "auto",
+                 "Ask for transparent huge pages: for memory that is likely to be used densely, "
+                 "wherever they fit, or never."},
             .words = {{"auto", HUGE_PAGES_AUTO}, {"on", HUGE_PAGES_ON}, {"off", HUGE_PAGES_OFF}},
         },
     [OPTION_PREFAULT] =

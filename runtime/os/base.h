@@ -71,3 +71,20 @@ static inline unsigned floor_log2(size_t value) {
 static inline size_t next_power_of_two(size_t value) {
     return value <= 1 ? 1 : (size_t)2 << floor_log2(value - 1);
 }
+
+struct product {
+    uint64_t low;
+    uint64_t high;
+};
+
+FAST_PATH struct product multiply_wide(uint64_t first, uint64_t second) {
+#if defined(__x86_64__)
+    // For a 128-bit integer, gcc saves registers that it then does not use.
+    struct product product = {first, 0};
+    __asm__("mulq %2" : "+a"(product.low), "=d"(product.high) : "rm"(second) : "cc");
+    return product;
+#else
+    unsigned __int128 product = (unsigned __int128)first * second;
+    return (struct product){(uint64_t)product, (uint64_t)(product >> 64)};
+#endif
+}

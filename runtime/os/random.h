@@ -14,20 +14,13 @@ void random_diverge(uint64_t word);
 
 // Multiplies, and folds the high half of the product onto the low half.
 FAST_PATH uint64_t fold_multiply(uint64_t first, uint64_t second) {
-#if defined(__x86_64__)
-    // For a 128-bit integer, gcc saves registers that it then does not use.
-    uint64_t high = 0;
-    __asm__("mulq %2" : "+a"(first), "=d"(high) : "rm"(second) : "cc");
-    return first ^ high;
-#else
-    unsigned __int128 product = (unsigned __int128)first * second;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-#endif
+    struct product product = multiply_wide(first, second);
+    return product.low ^ product.high;
 }
 
 // The quick stream: a counter in `*state`, scrambled. The result is below `bound`.
 static inline size_t random_below(uint64_t *state, size_t bound) {
     *state += 0x9E3779B97F4A7C15U; // 2^64 over the golden ratio
     uint64_t word = fold_multiply(*state, *state ^ 0xB7E151628AED2A6BU); // the fraction of e
-    return (size_t)(((unsigned __int128)word * bound) >> 64);
+    return multiply_wide(word, bound).high;
 }

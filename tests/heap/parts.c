@@ -35,7 +35,7 @@ TEST(the_reciprocal_divides_every_offset_exactly) {
     for (size_t class = 1; class < CLASS_COUNT; class ++) {
         struct size_class shape = size_classes[class];
         for (size_t offset = 0; offset < shape.slab_units * (size_t)UNIT; offset++) {
-            if (offset * shape.reciprocal >> RECIPROCAL_SHIFT != offset / shape.slot_size) {
+            if (multiply_wide(offset, shape.reciprocal).high != offset / shape.slot_size) {
                 fail_msg("offset %zu in slots of %u", offset, shape.slot_size);
             }
         }
