@@ -122,13 +122,18 @@ static bool apply_to_heap(struct options *options, const char *text) {
     return good;
 }
 
+static bool change_heap_options(struct moat_heap *heap, const char *text) {
+    struct options options = heap->settings.options;
+    if (!apply_to_heap(&options, text)) {
+        return false;
+    }
+    settings_apply(&heap->settings, &options);
+    return true;
+}
+
 int process_set_heap_options(struct moat_heap *heap, const char *text) {
     lock_acquire(&options_lock);
-    struct options options = heap->settings.options;
-    bool good = private_is_live(heap) && apply_to_heap(&options, text);
-    if (good) {
-        settings_apply(&heap->settings, &options);
-    }
+    bool good = private_is_live(heap) && change_heap_options(heap, text);
     lock_release(&options_lock);
     return good ? 0 : EINVAL;
 }
