@@ -7,8 +7,8 @@
 #include "os/pages.h"
 
 enum {
-    SLOW_FAULT_NANOSECONDS = 1500000, // twice what 512 small faults take in a virtual machine
-    TOLERATED_DEBT_NANOSECONDS = 10000000,
+    // Memory that a hypervisor must supply takes up to half of this, but so it does in small pages.
+    SLOW_FAULT_NANOSECONDS = 10000000,
     SHORTEST_PAUSE_UNITS = 16 * MIB / UNIT,
     LONGEST_PAUSE_UNITS = 128 * SHORTEST_PAUSE_UNITS,
 
@@ -20,7 +20,6 @@ enum {
 static size_t huge_inside_count;
 
 // Hints: an update that is lost to a race does no harm.
-static size_t debt; // the time that slow faults have lost, less what quick ones have made up
 static size_t pause_left;
 static size_t next_pause = SHORTEST_PAUSE_UNITS;
 
@@ -34,10 +33,8 @@ void huge_page_touch(char *address) {
     }
     uint64_t before = clock_nanoseconds();
     *(volatile char *)address = 0;
-    size_t owed = excess_over(PEEK(debt) + (clock_nanoseconds() - before), SLOW_FAULT_NANOSECONDS);
-    POKE(debt, min_size(owed, TOLERATED_DEBT_NANOSECONDS));
     size_t pause = PEEK(next_pause);
-    if (owed > TOLERATED_DEBT_NANOSECONDS) {
+    if (clock_nanoseconds() - before > SLOW_FAULT_NANOSECONDS) {
         POKE(pause_left, pause);
         POKE(next_pause, min_size(2 * pause, LONGEST_PAUSE_UNITS));
     } else {

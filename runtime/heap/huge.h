@@ -1,8 +1,8 @@
 // Whether huge pages are worth asking for just now.
 //
 // One huge fault is usually ten times quicker than the small ones that it replaces. But it can be
-// ten times slower, when the kernel must compact memory first or a hypervisor must supply it. So
-// the faults are timed, and once they have lost too much, the heap does without for a while.
+// ten times slower, when the kernel must compact memory first. So the faults are timed, and after a
+// slow one the heap does without until it has grown well.
 #pragma once
 
 #include "heap/run.h"

@@ -24,9 +24,9 @@ static void start_with_faults_of(long nanoseconds) {
     kernel_set_clock_step(nanoseconds);
 }
 
-MOAT_SCENARIO(slow_faults_put_them_off_for_a_while) {
-    start_with_faults_of(5000000);
-    REQUIRE_BETWEEN(huge_bytes_gained("", 60 * MIB, 100), 6 * MIB, 12 * MIB);
+MOAT_SCENARIO(a_slow_fault_puts_them_off_for_a_while) {
+    start_with_faults_of(20000000);
+    REQUIRE_EQUAL(huge_bytes_gained("", 60 * MIB, 100), 2 * MIB);
     kernel_set_clock_step(1);
     REQUIRE_BETWEEN(huge_bytes_gained("", 100 * MIB, 100), 20 * MIB, 70 * MIB);
 }
