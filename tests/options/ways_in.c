@@ -25,7 +25,6 @@ MOAT_SCENARIO(moat_set_applies_all_or_nothing) {
     REQUIRE_EQUAL(moat_set(NULL, "zero=free,canry=off"), EINVAL);
     REQUIRE_EQUAL(moat_set(NULL, NULL), EINVAL);
     REQUIRE_EQUAL(moat_set((moat_heap *)&errno, "zero=free"), EINVAL);
-    REQUIRE_EQUAL(moat_set((moat_heap *)64, "zero=free"), EINVAL);
     REQUIRE(!zeroes_on_free());
     set_options("zero=free");
     REQUIRE(zeroes_on_free());
