@@ -3,6 +3,8 @@
 #include "heap/metadata.h"
 #include "heap/private.h"
 
+#include <sys/single_threaded.h>
+
 enum {
     // A slab is dense, sure to have all its pages used, if its class is already much used, in
     // an arena that dwarfs one huge page, with slots so small that every page gets touched.
@@ -100,6 +102,7 @@ static size_t take_from_open(struct arena *arena, size_t class, struct slot *slo
         struct slab *slab = (struct slab *)arena->shelves[class].open.first;
         taken += slab_take(slab, slots + taken, wanted - taken, placement);
         if (slab->available == 0) {
+            slab->has_filled = true;
             close_slab(arena, slab);
         }
     }
@@ -191,6 +194,16 @@ static bool is_sparse(const struct arena *arena, size_t spare_ratio) {
            arena->lent_bytes < arena->lent_at_trim / 2;
 }
 
+// Threads that pass on a few blocks of a class would make and destroy its slab again and again,
+// under the window's lock. One that has never filled has few pages, and trimming takes those.
+// A careful heap checks the poison as it destroys a slab, which should not be put off.
+static bool is_worth_keeping(const struct arena *arena, const struct slab *slab) {
+    return !__libc_single_threaded && !slab->has_filled && slab->units == 1 &&
+           arena->shelves[slab->class].units == 1 && slab->owner < ARENA_COUNT &&
+           PEEK(thread_counts[slab->owner]) != 0 && setting(OPTION_TRIM) != TRIM_EAGER &&
+           !is_careful(&settings);
+}
+
 // Gives back the leading slots that belong to one arena, and returns how many.
 static size_t give_to(size_t owner, const struct slot *slots, size_t count, struct list *emptied) {
     struct arena *arena = arena_at(owner);
@@ -212,7 +225,7 @@ static size_t give_to(size_t owner, const struct slot *slots, size_t count, stru
         if (before == 0) {
             open_slab(arena, slab);
         }
-        if (slab->available == slab->count) {
+        if (slab->available == slab->count && !is_worth_keeping(arena, slab)) {
             remove_slab(arena, slab);
             list_append(emptied, &slab->link);
         }

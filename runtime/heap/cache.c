@@ -13,8 +13,9 @@ enum {
     // A class of larger slots gets a bin only once the thread has shown that it needs one.
     LARGEST_EAGER_SLOT = 256,
     USES_BEFORE_A_BIN = 32,
-    LARGEST_CROWDED_SLOT = 1024,      // with more threads than arenas, larger slots never get one
-    LARGEST_IDLE_SLOT = 1024,         // the quarantine of larger ones ends when their bin lies idle
+    MOST_COMMON_USES = 256,      // of all such classes, by a thread that has an arena to itself
+    LARGEST_CROWDED_SLOT = 1024, // with more threads than arenas, larger slots never get one
+    LARGEST_IDLE_SLOT = 1024,    // the quarantine of larger ones ends when their bin lies idle
     LARGEST_WAITING_SLOT = 16 * 1024, // a larger one waits alone in the outbound queue
     COMMON_ARENA = 0,
     IDLE_CHECK_UNITS = MIB / UNIT,
@@ -145,8 +146,11 @@ static bool is_eager(const struct cache *cache, size_t class) {
     if (size_classes[class].slot_size <= LARGEST_EAGER_SLOT || arena >= FIRST_PRIVATE) {
         return true;
     }
+    if (arena == COMMON_ARENA || arena_is_shared(arena)) {
+        return false;
+    }
     // A thread that takes over an arena is likely to do as the one before it did.
-    return arena != COMMON_ARENA && !arena_is_shared(arena) && arena_has_class(arena, class);
+    return cache->common_uses >= MOST_COMMON_USES || arena_has_class(arena, class);
 }
 
 static struct slot pop(struct cache *cache, size_t class) {
@@ -156,6 +160,7 @@ static struct slot pop(struct cache *cache, size_t class) {
         // All threads share the slabs of classes that they seldom use.
         if (bin->turn < USES_BEFORE_A_BIN) {
             bin->turn++;
+            cache->common_uses++;
             return take_one(cache, COMMON_ARENA, class);
         }
         if (slot_size > LARGEST_CROWDED_SLOT && arena_is_shared(cache->arena)) {

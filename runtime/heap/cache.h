@@ -35,6 +35,7 @@ struct cache {
     size_t arena;
     uint64_t placement;
     size_t growth;              // units taken since idle bins were last emptied
+    uint32_t common_uses;       // slots taken singly from the common arena
     bool shrinking;             // memory is going back to the system, so bins stay short
     uint32_t seen[CLASS_COUNT]; // a digest of each bin when it was last checked for idleness
 };

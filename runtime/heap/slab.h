@@ -23,6 +23,7 @@ struct slab {
     uint16_t zeroed_from; // this rank and all above are as the kernel zeroed them
     uint8_t class;
     uint8_t units;
+    bool has_filled;
     bool trimmed; // no slot has come back since its free pages were purged
     // One for each slot, usable or not, and one for the bytes left over at the end.
     slot_state states[] __attribute__((aligned(CACHE_LINE)));
