@@ -30,6 +30,12 @@ static bool is_due(struct run run, size_t pages) {
     return false;
 }
 
+bool guard_is_missing(struct run run) {
+    size_t pages = option_of(settings_of(run.pool), OPTION_GUARD_PAGES);
+    return pages != 0 && run.pool != POOL_HUGE &&
+           unit_records[run.first + run.length - 1].guard == GUARD_NONE && is_due(run, pages);
+}
+
 bool guards_arrange(struct run run) {
     size_t pages = option_of(settings_of(run.pool), OPTION_GUARD_PAGES);
     size_t last = run.first + run.length - 1;
@@ -42,8 +48,7 @@ bool guards_arrange(struct run run) {
             unit_records[unit].guard = GUARD_NONE;
         }
     }
-    if (pages != 0 && run.pool != POOL_HUGE && unit_records[last].guard == GUARD_NONE &&
-        is_due(run, pages)) {
+    if (guard_is_missing(run)) {
         unit_records[last].guard = (uint8_t)guard_install(last_page(last));
     }
     return true;

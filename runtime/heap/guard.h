@@ -6,6 +6,9 @@
 
 #include "heap/run.h"
 
+// Whether a taken run is due a guard and has none. For this one, a stash's lock will do.
+bool guard_is_missing(struct run run);
+
 // Clears guards from inside a taken run, and puts one at its end if one is due. False on failure.
 bool guards_arrange(struct run run);
 

@@ -1,5 +1,6 @@
 #include "heap/stash.h"
 
+#include "heap/guard.h"
 #include "heap/quarantine.h"
 #include "heap/reserve.h"
 #include "heap/settings.h"
@@ -12,7 +13,6 @@ enum {
     // Filling a longer run takes so long that the window's lock is seldom in demand.
     LONGEST_RUN = MIB / UNIT + 1,
     MOST_UNITS = 2 * LONGEST_RUN, // one run waits while the other is reused
-    TOLERATED_WASTE = 8,          // as a fraction of the length
 };
 
 struct stash {
@@ -61,7 +61,7 @@ struct run stash_take(size_t lane, size_t length) {
     lock_acquire(&stash->lock);
     size_t ready = excess_over(stash->count, PEEK(settings.quarantine));
     while (ready-- != 0 && run.first == 0) {
-        if (stash->runs[ready].length - length <= length / TOLERATED_WASTE) {
+        if (stash->runs[ready].length == length) {
             run = remove_run(stash, ready);
         }
     }
@@ -84,8 +84,9 @@ size_t stash_put(size_t lane, size_t first) {
     struct run run = run_at(first);
     size_t units = stash->held + run.length;
     size_t oldest = stash->count != 0 ? stash->runs[0].length : 0;
-    stash->has_newest =
-        run.pool == POOL_PLAIN && run.length <= LONGEST_RUN && units - oldest <= MOST_UNITS;
+    // A run may have been taken before guards were turned on. The window gives it one.
+    stash->has_newest = run.pool == POOL_PLAIN && run.length <= LONGEST_RUN &&
+                        units - oldest <= MOST_UNITS && !guard_is_missing(run);
     if (stash->has_newest) {
         bool has_room = stash->count < MOST_RUNS && units <= MOST_UNITS;
         left_over = has_room ? 0 : remove_run(stash, 0).first;

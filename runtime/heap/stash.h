@@ -13,7 +13,8 @@
 
 // The lock under which this thread changes the entries of a run that it has taken.
 struct lock *stash_or_window_lock(size_t lane);
-// A run of `length` units or slightly more, and not the last one to be freed; or no run.
+// A run of `length` units, and not the last one to be freed; or no run. A longer one would have its
+// guard too far from the block.
 struct run stash_take(size_t lane, size_t length);
 // Offers the run that starts at `first`. Returns the first unit of a run that is left over, this
 // one or an older one, or 0.

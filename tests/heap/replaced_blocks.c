@@ -60,6 +60,40 @@ MOAT_SCENARIO(a_run_that_is_kept_reads_as_freed) {
     run_on_thread(misuse_a_kept_run, NULL);
 }
 
+static void require_guard_after(size_t size) {
+    unsigned char *block = filled_block(size, 1);
+    REQUIRE_AT_MOST(readable_pages_from(block + size, 100) * page_size(), 64 * KIB + page_size());
+    free(block);
+}
+
+static void *replace_with_shorter(void *unused) {
+    for (size_t time = 0; time < 4; time++) {
+        free(filled_block(MIB, 1));
+    }
+    require_guard_after(MIB - 60 * KIB);
+    return unused;
+}
+
+MOAT_SCENARIO(a_guard_is_as_near_to_a_block_that_replaces_a_longer_one) {
+    run_on_thread(replace_with_shorter, NULL);
+}
+
+static void *replace_across_a_change(void *unused) {
+    set_options("guard_pages=off");
+    replace_a_few();
+    void *old = filled_block(SIZE, 1);
+    set_options("guard_pages=auto");
+    free(old);
+    for (size_t time = 0; time < 4; time++) {
+        require_guard_after(SIZE);
+    }
+    return unused;
+}
+
+MOAT_SCENARIO(a_run_from_before_guards_were_turned_on_gets_one) {
+    run_on_thread(replace_across_a_change, NULL);
+}
+
 static pthread_barrier_t together;
 static void *contested;
 
