@@ -20,6 +20,9 @@ enum {
     SPARSE = 7,
     SPARSE_WHILE_SHRINKING = 2, // whole slabs are going back already
     FEW_LENT_BYTES = 2 * MIB,   // fewer count as this many, so that a small arena is left alone
+
+    // New threads take the first arenas, so these keep their empty slabs between short threads.
+    WARM_ARENAS = 4,
 };
 
 // Guards the three below. Taken before any arena's lock; those are taken in order of index.
@@ -56,12 +59,6 @@ size_t arena_join(void) {
     }
     lock_release(&registry_lock);
     return best;
-}
-
-void arena_leave(size_t index) {
-    lock_acquire(&registry_lock);
-    set_thread_count(index, thread_counts[index] - 1);
-    lock_release(&registry_lock);
 }
 
 static void open_slab(struct arena *arena, struct slab *slab) {
@@ -195,7 +192,7 @@ static bool is_sparse(const struct arena *arena, size_t spare_ratio) {
 }
 
 // Threads that pass on a few blocks of a class would make and destroy its slab again and again,
-// under the window's lock. One that has never filled has few pages, and trimming takes those.
+// under the window's lock. Such a slab stays until its arena is left, or memory is wanted back.
 // A careful heap checks the poison as it destroys a slab, which should not be put off.
 static bool is_worth_keeping(const struct arena *arena, const struct slab *slab) {
     return !__libc_single_threaded && !slab->has_filled && slab->units == 1 &&
@@ -238,13 +235,7 @@ static size_t give_to(size_t owner, const struct slot *slots, size_t count, stru
     return done;
 }
 
-bool arenas_give(const struct slot *slots, size_t count) {
-    struct list emptied = {0};
-    for (size_t done = 0; done < count;) {
-        map_entry entry = entry_at(unit_of(slots[done].start));
-        done +=
-            is_slab(entry) ? give_to(entry_owner(entry), slots + done, count - done, &emptied) : 1;
-    }
+static bool destroy_slabs(struct list emptied) {
     bool purged = false;
     for (struct link *link = emptied.first; link != NULL;) {
         struct slab *slab = (struct slab *)link;
@@ -252,6 +243,50 @@ bool arenas_give(const struct slot *slots, size_t count) {
         purged |= slab_destroy(slab);
     }
     return purged;
+}
+
+bool arenas_give(const struct slot *slots, size_t count) {
+    struct list emptied = {0};
+    for (size_t done = 0; done < count;) {
+        map_entry entry = entry_at(unit_of(slots[done].start));
+        done +=
+            is_slab(entry) ? give_to(entry_owner(entry), slots + done, count - done, &emptied) : 1;
+    }
+    return destroy_slabs(emptied);
+}
+
+// A kept slab was its class's only one, so it is the first on its list.
+static void remove_kept_slabs(struct arena *arena, struct list *emptied) {
+    lock_acquire(&arena->lock);
+    for (size_t class = 1; class < CLASS_COUNT; class ++) {
+        struct slab *slab = (struct slab *)arena->shelves[class].open.first;
+        if (slab != NULL && slab->available == slab->count) {
+            remove_slab(arena, slab);
+            list_append(emptied, &slab->link);
+        }
+    }
+    lock_release(&arena->lock);
+}
+
+void arena_leave(size_t index) {
+    struct list emptied = {0};
+    lock_acquire(&registry_lock);
+    set_thread_count(index, thread_counts[index] - 1);
+    if (thread_counts[index] == 0 && index >= WARM_ARENAS) {
+        remove_kept_slabs(arenas[index], &emptied);
+    }
+    lock_release(&registry_lock);
+    destroy_slabs(emptied);
+}
+
+bool arenas_destroy_kept_slabs(void) {
+    struct list emptied = {0};
+    lock_acquire(&registry_lock);
+    for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
+        remove_kept_slabs(arenas[index], &emptied);
+    }
+    lock_release(&registry_lock);
+    return destroy_slabs(emptied);
 }
 
 bool arenas_trim(bool only_sparse) {

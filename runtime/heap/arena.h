@@ -37,6 +37,10 @@ size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
 // Returns held slots to their arenas, whichever those are. True if memory went back to the system.
 bool arenas_give(const struct slot *slots, size_t count);
 
+// Destroys the empty slabs that arenas keep for their threads. True if memory went back to the
+// system.
+bool arenas_destroy_kept_slabs(void);
+
 // Purges the free pages inside slabs, or only in arenas that are mostly empty.
 // Returns whether there were any.
 bool arenas_trim(bool only_sparse);

@@ -57,6 +57,7 @@ static bool make_room(struct cache *cache, size_t size) {
         return false;
     }
     cache_trim(cache);
+    arenas_destroy_kept_slabs();
     lock_acquire(&window_lock);
     samples_drain(cache->arena);
     stashes_empty(SIZE_MAX);

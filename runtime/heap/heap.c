@@ -70,6 +70,7 @@ void heap_resume_in_child(void) {
 bool heap_trim(struct cache *cache) {
     bool purged = cache_trim(cache);
     purged |= private_heaps_trim();
+    purged |= arenas_destroy_kept_slabs();
     purged |= arenas_trim(false);
     lock_acquire(&window_lock);
     samples_drain(0);
