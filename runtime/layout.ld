@@ -8,7 +8,7 @@
    The files that are excluded below hold code that start-up or exit runs. */
 
 SECTIONS {
-    .rodata.own : { EXCLUDE_FILE(*/bundled.o) *(.rodata .rodata.*) }
+    .rodata.own : { EXCLUDE_FILE(*bundled.o) *(.rodata .rodata.*) }
 } INSERT BEFORE .init;
 
 SECTIONS {
@@ -20,7 +20,7 @@ SECTIONS {
         EXCLUDE_FILE(*/reporter.c.o */delivery.c.o */journal.c.o */workspace.c.o)
             *.dir/report/*(.text)
         *.dir/stack/*(.text)
-        */bundled.o(.text .text.*)
+        *bundled.o(.text .text.*)
     }
 } INSERT AFTER .eh_frame;
 
