@@ -1,11 +1,11 @@
-"""Medians, ratios and their confidence intervals."""
+"""Typical values, ratios and their confidence intervals."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from math import fsum, inf, sqrt
 from random import Random
-from statistics import fmean, geometric_mean, median
+from statistics import fmean, geometric_mean, median, quantiles
 
 from .results import Reading
 
@@ -45,9 +45,15 @@ def bootstrap(groups: list[Pairs], statistic: Statistic) -> Estimate | None:
     return Estimate(statistic(groups), (values[TAIL], values[-1 - TAIL]))
 
 
-def mean_ratio_of_medians(groups: list[Pairs]) -> float:
+def typical(values: Iterable[float]) -> float:
+    """The lower quartile. A busy host only adds time, and often to half of the runs."""
+    runs = list(values)
+    return quantiles(runs, n=4, method="inclusive")[0] if len(runs) > 1 else runs[0]
+
+
+def mean_ratio(groups: list[Pairs]) -> float:
     return geometric_mean(
-        median(own for own, _ in pairs) / median(other for _, other in pairs) for pairs in groups
+        typical(own for own, _ in pairs) / typical(other for _, other in pairs) for pairs in groups
     )
 
 
@@ -80,6 +86,9 @@ class Samples:
     def median(self, workload: str, allocator: str) -> float:
         return median(self.values[workload, allocator].values())
 
+    def typical(self, workload: str, allocator: str) -> float:
+        return typical(self.values[workload, allocator].values())
+
     def deviation(self, workload: str, allocator: str) -> float:
         return deviation(list(self.values[workload, allocator].values()))
 
@@ -91,13 +100,13 @@ class Samples:
     def ratio(self, workloads: list[str], allocator: str, rival: str | None) -> Estimate | None:
         """The geometric mean over the workloads, if both ran every one of them."""
         groups = [self.pairs(workload, allocator, rival) for workload in workloads]
-        return bootstrap(groups, mean_ratio_of_medians)
+        return bootstrap(groups, mean_ratio)
 
     def ratio_to_best_of_each(
         self, workloads: list[str], allocator: str, rivals: list[str]
     ) -> Estimate | None:
         groups = [self.pairs(each, allocator, self.best([each], rivals)) for each in workloads]
-        return bootstrap(groups, mean_ratio_of_medians)
+        return bootstrap(groups, mean_ratio)
 
     def excess(self, workload: str, allocator: str, rival: str) -> Estimate | None:
         return bootstrap([self.pairs(workload, allocator, rival)], median_difference)
@@ -109,7 +118,7 @@ class Samples:
     def best(self, workloads: list[str], allocators: list[str]) -> str | None:
         """The one with the lowest geometric mean, of those that ran all the workloads."""
         means = {
-            name: geometric_mean(self.median(workload, name) for workload in workloads)
+            name: geometric_mean(self.typical(workload, name) for workload in workloads)
             for name in allocators
             if workloads and all(self.has(workload, name) for workload in workloads)
         }

@@ -20,9 +20,10 @@ from .build import note
 from .results import Omission, Scaling
 
 RUNS = 5
+PROGRAM_RUNS = 11
 STARTUP_RUNS = 500
 STEADINESS_RUNS = 100
-DEFENCE_RUNS = 3
+DEFENCE_RUNS = 7
 
 DEFENCE_WORKLOADS = ["python", "lua", "xmllint", "one_thread"]
 DEFENCE_COUNTED = ["xmllint", "short_mixed"]
@@ -75,7 +76,8 @@ class Plan:
 
 
 def race(plan: Plan) -> None:
-    plan.race("programs", ["programs"], plan.peers_and(MOAT, FAST, UNGUARDED, SAMPLED), RUNS)
+    variants = (MOAT, FAST, UNGUARDED, SAMPLED)
+    plan.race("programs", ["programs"], plan.peers_and(*variants), PROGRAM_RUNS)
     plan.race("stress", ["search", "stress", "latency"], plan.peers_and(MOAT, FAST), RUNS)
 
 

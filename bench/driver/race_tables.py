@@ -19,8 +19,8 @@ def ratio_table(race: Race, samples: Samples, group: str, unit: str, divisor: in
     def cell(workload: str, name: str) -> str:
         if not samples.has(workload, name, GLIBC):
             return race.failures.get((workload, name), MISSING)
-        own = samples.median(workload, name)
-        base = samples.median(workload, GLIBC)
+        own = samples.typical(workload, name)
+        base = samples.typical(workload, GLIBC)
         return f"{own / divisor:.0f}" if name == GLIBC else f"{own / base:.2f}"
 
     rows = [
@@ -40,9 +40,9 @@ def group_section(title: str, race: Race, group: str) -> Iterator[str]:
             for name in rivals(race)
         ]
         yield table(["allocator", "time", "peak memory"], rows)
-        yield "Median time, against glibc:"
+        yield "Time, against glibc:"
         yield ratio_table(race, race.milliseconds, group, "ms", 1)
-        yield "Median peak memory, against glibc:"
+        yield "Peak memory, against glibc:"
         yield ratio_table(race, race.peak_kib, group, "MiB", 1024)
 
 
@@ -50,7 +50,7 @@ def search_section(race: Race) -> Iterator[str]:
     serving, workload = race.figure("serving_ms"), "search_server"
     if serving.has(workload, FLOOR):
         yield "## Search server"
-        yield f"Against the floor, which serves for {serving.median(workload, FLOOR):.0f} ms:"
+        yield f"Against the floor, which serves for {serving.typical(workload, FLOOR):.0f} ms:"
         quantities = (serving, race.milliseconds, race.peak_kib)
         rows = [
             [name, *(text(samples.ratio([workload], name, FLOOR)) for samples in quantities)]
@@ -62,13 +62,13 @@ def search_section(race: Race) -> Iterator[str]:
 def latency_section(race: Race) -> Iterator[str]:
     columns, workload = [race.figure(name) for name in LATENCIES], "call_latency"
     rows = [
-        [name, *(f"{samples.median(workload, name):,.0f}" for samples in columns)]
+        [name, *(f"{samples.typical(workload, name):,.0f}" for samples in columns)]
         for name in race.allocators
         if columns[0].has(workload, name)
     ]
     if rows:
         yield "## Latency of one call"
-        yield "Nanoseconds, the median of the runs. Each figure includes the timer's own cost."
+        yield "In nanoseconds. Each figure includes the timer's own cost."
         yield table(["allocator", *(name.removesuffix("_ns") for name in LATENCIES)], rows)
 
 

@@ -45,8 +45,9 @@ def render(saved: Saved) -> str:
         *machines(saved),
         *omissions(saved),
         "## Targets",
-        "A figure for several workloads is a geometric mean of ratios of medians, and the fastest "
-        "peer is the one with the best such mean. Ranges are 95% bootstrap intervals.",
+        "A workload's figure is the lower quartile of its runs, and a group's the geometric mean "
+        "of their ratios. The fastest peer is the one with the best such mean. Ranges are 95% "
+        "bootstrap intervals.",
         table(["", "target", "measured", "verdict"], targets.rows(saved)),
         *race_tables.sections(saved),
         *cost_tables.sections(saved),

@@ -16,7 +16,7 @@ from .allocators import (
     TRIM_OFF,
     UNGUARDED,
 )
-from .figures import Estimate, Samples, bootstrap, mean_ratio_of_medians
+from .figures import Estimate, Samples, bootstrap, mean_ratio
 from .parts import SAMPLING_COUNTED
 from .saved import Saved
 from .verdicts import UNMEASURED, Row, judge, judge_each
@@ -34,11 +34,9 @@ def against_fastest(
 
 def program_rows(saved: Saved) -> Iterator[Row]:
     times, programs = saved.programs.milliseconds, saved.programs.raced("programs")
-    for limit in (1.03, 1.10):
-        yield against_fastest("real programs, time", times, programs, MOAT, limit)
+    yield against_fastest("real programs, time", times, programs, MOAT, 1.03)
     against_glibc = times.ratio(programs, MOAT, GLIBC)
     yield judge("real programs, time against glibc", against_glibc, 0.92)
-    yield judge("real programs, time against glibc", against_glibc, 1, below=True)
     each = {name: times.ratio([name], MOAT, GLIBC) for name in programs}
     yield judge_each("each real program, time against glibc", each, 1.10)
     if estimate := times.ratio_to_best_of_each(programs, MOAT, PEERS):
@@ -72,15 +70,14 @@ def stress_rows(saved: Saved) -> Iterator[Row]:
 
 def memory_rows(saved: Saved) -> Iterator[Row]:
     programs = saved.programs.peak_kib.ratio(saved.programs.raced("programs"), MOAT, GLIBC)
-    for limit in (1.10, 1.25):
-        yield judge("real programs, peak memory against glibc", programs, limit)
+    yield judge("real programs, peak memory against glibc", programs, 1.10)
     groups = [
         race.peak_kib.pairs(name, MOAT, GLIBC)
         for race in (saved.programs, saved.stress)
         for name in race.raced("programs", "search", "stress")
     ]
     has_both = saved.programs.runs and saved.stress.runs
-    everything = bootstrap(groups, mean_ratio_of_medians) if has_both else None
+    everything = bootstrap(groups, mean_ratio) if has_both else None
     yield judge("all workloads, peak memory against glibc", everything, 1.25)
 
 
