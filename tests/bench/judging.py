@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from driver import races, report, results, targets
 from driver.build import BenchError
-from driver.figures import Estimate
+from driver.figures import Estimate, mean_ratio
 from driver.saved import Saved
 from driver.verdicts import judge
 
@@ -48,6 +48,10 @@ class Judging(unittest.TestCase):
 
     def row(self, start: str) -> list[str]:
         return next(row for row in targets.rows(Saved()) if row[0].startswith(start))
+
+    def test_runs_that_were_disturbed_do_not_move_a_ratio(self) -> None:
+        pairs = [(9.0, 4.0), (2.0, 4.0), (8.0, 4.0), (2.0, 7.0), (7.0, 4.0)]
+        self.assertAlmostEqual(mean_ratio([pairs]), 0.5)
 
     def test_the_fastest_peer_is_one_peer_for_all_programs(self) -> None:
         seconds: Seconds = {
