@@ -14,7 +14,7 @@ int main(int count, char **arguments) {
     }
     memset(block, 1, SIZE);
     if (count > 1 && getenv("LD_PRELOAD") != NULL) {
-        release(block + 1);  // NOLINT(clang-analyzer-unix.Malloc)
+        release(block + 1); // NOLINT(clang-analyzer-unix.Malloc)
     }
     release(block);
     return 0;
