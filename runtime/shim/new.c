@@ -115,11 +115,10 @@ FAST_PATH void *make(size_t size, enum family family,
     return LIKELY(block != NULL) ? block : slowly(size, NOT_ALIGNED, family, CALLER);
 }
 
-FAST_PATH void *make_aligned(size_t size, size_t alignment, enum family family,
-                             void *slowly(size_t, size_t, enum family, const void *)) {
+FAST_PATH void *make_aligned(size_t size, size_t alignment, enum family family) {
     void *block =
         LIKELY(direct) ? try_allocate_aligned(thread_cache, size, alignment, family) : NULL;
-    return LIKELY(block != NULL) ? block : slowly(size, alignment, family, CALLER);
+    return LIKELY(block != NULL) ? block : make_slowly(size, alignment, family, CALLER);
 }
 
 void *own_new_object(size_t size) {
@@ -139,11 +138,11 @@ void *own_new_array_nothrow(size_t size, const void *nothrow) {
 }
 
 void *own_new_object_aligned(size_t size, size_t alignment) {
-    return make_aligned(size, alignment, FAMILY_NEW, make_slowly);
+    return make_aligned(size, alignment, FAMILY_NEW);
 }
 
 void *own_new_array_aligned(size_t size, size_t alignment) {
-    return make_aligned(size, alignment, FAMILY_NEW_ARRAY, make_slowly);
+    return make_aligned(size, alignment, FAMILY_NEW_ARRAY);
 }
 
 void *own_new_object_aligned_nothrow(size_t size, size_t alignment, const void *nothrow) {
