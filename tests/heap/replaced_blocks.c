@@ -147,14 +147,8 @@ static void *replace_and_end(void *unused) {
 
 MOAT_SCENARIO(kept_runs_go_back_when_their_threads_end) {
     enum { MANY = 60 };
-    pthread_t threads[MANY];
     size_t before = resident_bytes();
     pthread_barrier_init(&together, NULL, MANY);
-    for (size_t index = 0; index < MANY; index++) {
-        threads[index] = start_thread(replace_and_end, NULL);
-    }
-    for (size_t index = 0; index < MANY; index++) {
-        join_thread(threads[index]);
-    }
+    run_on_threads(replace_and_end, MANY);
     REQUIRE_AT_MOST(resident_bytes(), before + 40 * MIB); // of the 60 that they held
 }

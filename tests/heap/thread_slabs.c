@@ -95,15 +95,9 @@ static void *use_slabs(void *unused) {
 }
 
 MOAT_SCENARIO(kept_slabs_go_back_when_their_threads_end) {
-    pthread_t threads[THREADS];
     size_t before = resident_bytes();
     pthread_barrier_init(&together, NULL, THREADS);
-    for (size_t index = 0; index < THREADS; index++) {
-        threads[index] = start_thread(use_slabs, NULL);
-    }
-    for (size_t index = 0; index < THREADS; index++) {
-        join_thread(threads[index]);
-    }
+    run_on_threads(use_slabs, THREADS);
     REQUIRE_AT_MOST(resident_bytes(), before + 16 * MIB);
 }
 

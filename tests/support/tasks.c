@@ -36,6 +36,16 @@ void *run_on_thread(void *(*work)(void *), void *argument) {
     return join_thread(start_thread(work, argument));
 }
 
+void run_on_threads(void *(*work)(void *), size_t count) {
+    pthread_t threads[count];
+    for (size_t index = 0; index < count; index++) {
+        threads[index] = start_thread(work, NULL);
+    }
+    for (size_t index = 0; index < count; index++) {
+        join_thread(threads[index]);
+    }
+}
+
 enum { BUSY_THREAD_COUNT = 3 };
 static pthread_t busy_threads[BUSY_THREAD_COUNT];
 static pthread_barrier_t all_busy;

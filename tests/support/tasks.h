@@ -9,6 +9,8 @@ pthread_t start_thread(void *(*work)(void *), void *argument);
 pthread_t start_thread_with_stack(void *(*work)(void *), void *argument, size_t stack_size);
 void *join_thread(pthread_t thread);
 void *run_on_thread(void *(*work)(void *), void *argument);
+// Starts them all, and then waits for them all.
+void run_on_threads(void *(*work)(void *), size_t count);
 
 // Threads that allocate and free until they are stopped. All are at work when the start returns.
 void start_busy_threads(void);
