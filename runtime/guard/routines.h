@@ -18,6 +18,9 @@
     X(lookup, size_t, strnlen, (const char *text, size_t limit), (text, limit))                  \
     X(lookup, char *, strchr, (const char *text, int byte), (text, byte))                        \
     X(lookup, int, strcmp, (const char *one, const char *other), (one, other))                   \
+    X(lookup, int, strcasecmp, (const char *one, const char *other), (one, other))               \
+    X(lookup, int, strncasecmp, (const char *one, const char *other, size_t limit),              \
+      (one, other, limit))                                                                       \
     X(lookup, int, strncmp, (const char *one, const char *other, size_t limit), (one, other, limit))
 
 #define STREAM_ROUTINES(X, lookup)                                                              \

@@ -48,7 +48,7 @@ COMPARISON(memcmp, AT_LIMIT, NARROW, ROUTINE(memcmp)(one, other, limit))
 COMPARISON(wmemcmp, AT_LIMIT, WIDE, NEXT(wmemcmp)(one, other, limit))
 COMPARISON(strncmp, AT_TERMINATOR, NARROW, ROUTINE(strncmp)(one, other, limit))
 COMPARISON(wcsncmp, AT_TERMINATOR, WIDE, NEXT(wcsncmp)(one, other, wide_limit(limit)))
-COMPARISON(strncasecmp, AT_TERMINATOR, NARROW, NEXT(strncasecmp)(one, other, limit))
+COMPARISON(strncasecmp, AT_TERMINATOR, NARROW, ROUTINE(strncasecmp)(one, other, limit))
 COMPARISON(wcsncasecmp, AT_TERMINATOR, WIDE, NEXT(wcsncasecmp)(one, other, limit))
 COMPARISON(strncasecmp_l, AT_TERMINATOR, NARROW, NEXT(strncasecmp_l)(one, other, limit, locale))
 COMPARISON(wcsncasecmp_l, AT_TERMINATOR, WIDE, NEXT(wcsncasecmp_l)(one, other, limit, locale))
@@ -91,6 +91,25 @@ GUARDED(int, strncmp, const char *one, const char *other, size_t limit) {
                                              : compare_quickly(one, other, limit, room, "strncmp");
 }
 
+// Case is the locale's matter, so glibc compares, once neither string can run out of its room.
+FAST_PATH bool surely_ends(const char *text, size_t limit) {
+    ptrdiff_t room = quick_room(text);
+    return room == QUICKLY_UNLIMITED || (room > 0 && limit <= (size_t)room) ||
+           LIKELY(glance(AT_END_ONLY, text, text, 0, room) < room);
+}
+
+GUARDED(int, strcasecmp, const char *one, const char *other) {
+    return surely_ends(one, UNLIMITED) && surely_ends(other, UNLIMITED)
+               ? ROUTINE(strcasecmp)(one, other)
+               : checked_strncasecmp(one, other, UNLIMITED, NULL, CALL("strcasecmp"));
+}
+
+GUARDED(int, strncasecmp, const char *one, const char *other, size_t limit) {
+    return limit != 0 && surely_ends(one, limit) && surely_ends(other, limit)
+               ? ROUTINE(strncasecmp)(one, other, limit)
+               : checked_strncasecmp(one, other, limit, NULL, CALL("strncasecmp"));
+}
+
 // The remaining arguments are the parameters that follow the two strings.
 #define COMPARES(name, by, limit, locale, ...)                              \
     GUARDED(int, name, const void *one, const void *other, ##__VA_ARGS__) { \
@@ -100,9 +119,7 @@ GUARDED(int, strncmp, const char *one, const char *other, size_t limit) {
 COMPARES(wmemcmp, wmemcmp, limit, NULL, size_t limit)
 COMPARES(wcscmp, wcsncmp, UNLIMITED, NULL)
 COMPARES(wcsncmp, wcsncmp, limit, NULL, size_t limit)
-COMPARES(strcasecmp, strncasecmp, UNLIMITED, NULL)
 COMPARES(wcscasecmp, wcsncasecmp, UNLIMITED, NULL)
-COMPARES(strncasecmp, strncasecmp, limit, NULL, size_t limit)
 COMPARES(wcsncasecmp, wcsncasecmp, limit, NULL, size_t limit)
 COMPARES(strcasecmp_l, strncasecmp_l, UNLIMITED, locale, locale_t locale)
 COMPARES(wcscasecmp_l, wcsncasecmp_l, UNLIMITED, locale, locale_t locale)
