@@ -27,6 +27,11 @@ bool huge_pages_pay(void) {
     return PEEK(pause_left) == 0;
 }
 
+size_t huge_pages_in_force(void) {
+    size_t option = guard_spacing(&settings) != 0 ? HUGE_PAGES_OFF : setting(OPTION_HUGE_PAGES);
+    return option == HUGE_PAGES_AUTO && !huge_pages_pay() ? HUGE_PAGES_OFF : option;
+}
+
 void huge_page_touch(char *address) {
     if (setting(OPTION_RANDOM) == RANDOM_OFF) {
         return; // the clock must not decide which addresses come next
@@ -51,8 +56,7 @@ void huge_inside_advise(struct run run, size_t size) {
     size_t length = round_down(excess_over(run.first + size / UNIT, first + BACK_MARGIN_UNITS),
                                HUGE_PAGE_UNITS);
     if (length == 0 || run.pool != POOL_PLAIN || huge_inside_count == MOST_HUGE_INSIDE ||
-        setting(OPTION_HUGE_PAGES) != HUGE_PAGES_AUTO || guard_spacing(&settings) != 0 ||
-        !huge_pages_pay()) {
+        huge_pages_in_force() != HUGE_PAGES_AUTO) {
         return;
     }
     pages_advise_huge(unit_address(first), length * UNIT, true);

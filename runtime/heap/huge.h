@@ -8,6 +8,8 @@
 #include "heap/run.h"
 
 bool huge_pages_pay(void);
+// For memory with guards in it: the option, but off with a count of guard pages, and in a pause.
+size_t huge_pages_in_force(void);
 
 // Faults in the huge page around `address`, which holds zeros and is the caller's.
 void huge_page_touch(char *address);

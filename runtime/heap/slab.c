@@ -53,9 +53,9 @@ static enum pool pool_for(size_t owner, bool dense) {
     if (owner >= FIRST_PRIVATE) {
         return (enum pool)owner;
     }
-    size_t huge_pages = guard_spacing(&settings) != 0 ? HUGE_PAGES_OFF : setting(OPTION_HUGE_PAGES);
-    bool suits = huge_pages == HUGE_PAGES_AUTO && dense && huge_pages_pay();
-    return suits || huge_pages == HUGE_PAGES_ON ? POOL_HUGE : POOL_PLAIN;
+    size_t huge_pages = huge_pages_in_force();
+    bool suits = huge_pages == HUGE_PAGES_ON || (huge_pages == HUGE_PAGES_AUTO && dense);
+    return suits ? POOL_HUGE : POOL_PLAIN;
 }
 
 static void fault_in(const struct slab *slab, struct run run, enum demand demand) {
