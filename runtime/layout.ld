@@ -19,6 +19,7 @@ SECTIONS {
         EXCLUDE_FILE(*/fault.c.o */disposition.c.o */signal_stack.c.o) *.dir/fault/*(.text)
         EXCLUDE_FILE(*/reporter.c.o */delivery.c.o */journal.c.o */workspace.c.o)
             *.dir/report/*(.text)
+        EXCLUDE_FILE(*/control.c.o */recorder.c.o) *.dir/inspect/*(.text)
         *.dir/stack/*(.text)
         *bundled.o(.text .text.*)
     }
@@ -28,6 +29,7 @@ SECTIONS {
 SECTIONS {
     .bss.on_demand : {
         */options/pool.c.o(.bss) */report/bugs.c.o(.bss) */report/suppression.c.o(.bss)
+        EXCLUDE_FILE(*/control.c.o */recorder.c.o) *.dir/inspect/*(.bss)
         EXCLUDE_FILE(*/readable.c.o) *.dir/stack/*(.bss)
     }
 } INSERT AFTER .bss;

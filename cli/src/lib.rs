@@ -6,6 +6,11 @@
 //! - `launch`: finding the library and the program, and becoming that program
 //! - `symbols`: debug files by build id, and the source lines in them
 //! - `report`: reading, grouping and showing saved reports
+//! - `recording`: reading recordings, naming their stacks, and running a command that makes them
+//! - `control`: talking to a program that has `control=on`, and showing its statistics
+//! - `leaks`: listing the leaks in a snapshot, and the growth between two
+//! - `trace`: printing and filtering recorded calls
+//! - `profile`: tables, flame graphs and pprof files of sampled calls
 //! - `watch`: starting a process tree and sampling what it uses
 //! - `chart`: SVG charts
 //! - `monitor`: the files that `moat monitor` writes
@@ -15,13 +20,18 @@
 mod bench;
 mod chart;
 mod commands;
+mod control;
 mod launch;
+mod leaks;
 mod message;
 mod monitor;
 mod options;
+mod profile;
 mod program;
+mod recording;
 mod report;
 mod symbols;
+mod trace;
 mod watch;
 
 use clap::Parser;

@@ -9,7 +9,8 @@ struct request {
     size_t alignment; // a power of two
     enum family family;
     bool zeroed;
-    bool growing; // for realloc, which will probably ask for more again
+    bool growing;    // for realloc, which will probably ask for more again
+    size_t argument; // for the block's note: calloc's count, an alignment, or realloc's old block
 };
 
 // NULL if memory is short. `replacing`: this thread's last large call was a free.

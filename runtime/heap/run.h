@@ -35,7 +35,12 @@ struct note {
     stack_id allocated_at;
     stack_id freed_at;
     uint32_t handle;
-    uint32_t size;
+    union {
+        uint32_t weight; // while it is live: how many blocks it stands for, in 256ths
+        uint32_t size;   // once it is freed
+    };
+    uint64_t order;
+    uint64_t argument; // see struct request
 };
 
 struct unit_record {

@@ -1,6 +1,7 @@
 #include "heap/settings.h"
 
 #include "heap/size_class.h"
+#include "options/record.h"
 #include "os/random.h"
 
 // At this rate or a higher one, a change reaches every thread's very next malloc.
@@ -26,8 +27,9 @@ void settings_apply(struct settings *own, const struct options *options) {
     own->options.named = options->named;
 
     bool samples_often = value[OPTION_SAMPLE] != 0 && value[OPTION_SAMPLE] <= PROMPT_SAMPLE_RATE;
+    enum record_kind record = record_kind(value[OPTION_RECORD]);
     bool plain = !(value[OPTION_ZERO] & ZERO_ALLOC) && value[OPTION_RANDOM] != RANDOM_ORDER &&
-                 !value[OPTION_TRACE] && !samples_often;
+                 !value[OPTION_TRACE] && record != RECORD_CALLS && !samples_often;
     POKE(own->canary_size_limit, plain && value[OPTION_CANARY] ? SMALL_LIMIT : 0);
     POKE(own->bare_size_limit, plain && !value[OPTION_CANARY] ? SMALL_LIMIT : 0);
 
@@ -42,6 +44,7 @@ void settings_apply(struct settings *own, const struct options *options) {
     bool standard = value[OPTION_CANARY] && value[OPTION_QUARANTINE] && wanted == STANDARD_POISON;
     bool bare = !value[OPTION_CANARY] && !value[OPTION_QUARANTINE] && wanted == 0;
     enum free_style quick_style = standard ? FREE_STANDARD : bare ? FREE_BARE : FREE_CUSTOM;
+    quick_style = record == RECORD_CALLS ? FREE_CUSTOM : quick_style;
     POKE(own->free_style, careful ? FREE_CAREFUL : quick_style);
 }
 

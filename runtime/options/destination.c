@@ -45,7 +45,7 @@ static bool has_unknown_escape(const char *path) {
     return false;
 }
 
-static const char *parse_path(struct slice typed, size_t *value) {
+const char *destination_parse_path(struct slice typed, size_t *value) {
     enum { LONGEST_PATH = 1000 }; // leaves room for the digits of a process id
     char buffer[REPORT_PATH_BYTES];
     struct text path = text_in(buffer, sizeof buffer);
@@ -70,7 +70,7 @@ static const char *parse_path(struct slice typed, size_t *value) {
 
 const char *destination_parse(struct slice typed, size_t *value) {
     if (take_prefix(&typed, "file:")) {
-        return parse_path(typed, value);
+        return destination_parse_path(typed, value);
     }
     if (!take_prefix(&typed, "fd:")) {
         return "";

@@ -12,6 +12,8 @@ enum { REPORT_PATH_BYTES = 1024 };
 // An option_parser. A relative path is made absolute here, so that chdir does not move it. The
 // value differs each time, which tells a destination that is named again from one that stays.
 const char *destination_parse(struct slice typed, size_t *value);
+// The same for what follows "file:".
+const char *destination_parse_path(struct slice typed, size_t *value);
 
 enum destination_kind destination_kind(size_t value);
 int destination_descriptor(size_t value);

@@ -15,6 +15,7 @@ enum option {
     OPTION_SAMPLE,
     OPTION_SAMPLE_EDGE,
     OPTION_TRACE,
+    OPTION_TRACE_DEPTH,
     OPTION_TRIM,
     OPTION_HUGE_PAGES,
     OPTION_PREFAULT,
@@ -28,6 +29,8 @@ enum option {
     OPTION_FAULT_HANDLER,
     OPTION_DUMP_MEMORY,
     OPTION_LOCK_METADATA,
+    OPTION_CONTROL,
+    OPTION_RECORD,
     OPTION_COUNT
 };
 
@@ -35,12 +38,14 @@ enum option {
 enum { PRESET_DEFAULT, PRESET_FAST, PRESET_STRICT, PRESET_DEBUG, PRESET_COUNT };
 enum { ON_ERROR_CONTAIN, ON_ERROR_ABORT, ON_ERROR_CONTINUE };
 enum { ZERO_ALLOC = 1, ZERO_FREE = 2 };
+enum { QUARANTINE_OFF, QUARANTINE_SHORT, QUARANTINE_SWEEP };
+enum { TRACE_OFF, TRACE_ON, TRACE_ALLOC, TRACE_SAMPLED };
 enum { RANDOM_OFF, RANDOM_START, RANDOM_ORDER };
 enum { TRIM_OFF, TRIM_AUTO, TRIM_EAGER };
 enum { HUGE_PAGES_OFF, HUGE_PAGES_AUTO, HUGE_PAGES_ON };
 enum { EDGE_EITHER, EDGE_END, EDGE_START };
 enum { FORMAT_TEXT, FORMAT_JSON };
-// For the values of report and suppress, see destination.h and patterns.h.
+// For the values of report, suppress and record, see destination.h, patterns.h and record.h.
 #define SAMPLE_AUTO SIZE_MAX
 #define POISON_ALL SIZE_MAX
 #define GUARD_PAGES_AUTO SIZE_MAX

@@ -3,6 +3,7 @@
 
 #include "options/destination.h"
 #include "options/patterns.h"
+#include "options/record.h"
 
 const struct option_rule option_rules[OPTION_COUNT] = {
     [OPTION_PRESET] =
@@ -88,9 +89,19 @@ const struct option_rule option_rules[OPTION_COUNT] = {
         },
     [OPTION_TRACE] =
         {
-            .text = {"trace", "off, on", "off",
-                     "Record the stacks that allocate and free every block, for reports."},
-            .words = {{"off", false}, {"on", true}},
+            .text = {"trace", "off, on, alloc, sampled", "off",
+                     "Keep the stack that allocates and frees each block; only the one that "
+                     "allocates it; or only that of a sample of blocks, chosen by their bytes."},
+            .words = {{"off", TRACE_OFF},
+                      {"on", TRACE_ON},
+                      {"alloc", TRACE_ALLOC},
+                      {"sampled", TRACE_SAMPLED}},
+        },
+    [OPTION_TRACE_DEPTH] =
+        {
+            .text = {"trace_depth", "1 to 32", "32", "The most frames that such a stack has."},
+            .lowest = 1,
+            .highest = 32,
         },
     [OPTION_TRIM] =
         {
@@ -166,6 +177,20 @@ const struct option_rule option_rules[OPTION_COUNT] = {
             .text = {"lock_metadata", "off, on", "off",
                      "Keep the heap's own records out of swap. They count against ulimit -l."},
             .words = {{"off", false}, {"on", true}},
+        },
+    [OPTION_CONTROL] =
+        {
+            .text = {"control", "off, on", "off",
+                     "Start a thread that answers moat ctl, for the program's own user and root."},
+            .words = {{"off", false}, {"on", true}},
+        },
+    [OPTION_RECORD] =
+        {
+            .text = {"record", "off, leaks:DIR, blocks:DIR, calls:DIR, samples:DIR", "off",
+                     "Each process writes a recording into DIR: its leaks or all its blocks at "
+                     "exit, every call, or the calls that trace=sampled chooses."},
+            .words = {{"off", RECORD_OFF}},
+            .parse = record_parse,
         },
 };
 

@@ -1,9 +1,13 @@
 //! The subcommands.
 
 mod bench;
+mod ctl;
+mod leaks;
 mod monitor;
+mod profile;
 mod report;
 mod run;
+mod trace;
 
 use std::fs::File;
 use std::os::fd::{AsRawFd, IntoRawFd};
@@ -14,6 +18,10 @@ use crate::message::Failure;
 pub enum Command {
     Run(run::Run),
     Report(report::Report),
+    Leaks(leaks::Leaks),
+    Trace(trace::Trace),
+    Profile(profile::Profile),
+    Ctl(ctl::Ctl),
     Monitor(monitor::Monitor),
     Bench(Box<bench::Bench>),
 }
@@ -24,6 +32,10 @@ impl Command {
         match self {
             Self::Run(run) => match run.execute()? {},
             Self::Report(report) => report.execute(),
+            Self::Leaks(leaks) => leaks.execute(),
+            Self::Trace(trace) => trace.execute(),
+            Self::Profile(profile) => profile.execute(),
+            Self::Ctl(ctl) => ctl.execute(),
             Self::Monitor(monitor) => monitor.execute(),
             Self::Bench(bench) => bench.execute(),
         }

@@ -1,0 +1,1 @@
+//! Talking to a program that has `control=on`, and showing its statistics.

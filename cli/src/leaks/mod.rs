@@ -1,0 +1,1 @@
+//! Listing the leaks in a snapshot, and the growth between two.

@@ -1,0 +1,1 @@
+//! Tables, flame graphs and pprof files of sampled calls.

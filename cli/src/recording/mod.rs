@@ -1,0 +1,1 @@
+//! Reading recordings, naming their stacks, and running a command that makes them.

@@ -1,0 +1,1 @@
+//! Printing and filtering recorded calls.

@@ -1,0 +1,4 @@
+include(threads.cmake)
+include(scans.cmake)
+include(recordings.cmake)
+include(control.cmake)
