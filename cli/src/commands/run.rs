@@ -3,10 +3,9 @@
 use std::convert::Infallible;
 use std::ffi::OsString;
 
-use crate::launch::{self, Environment, Library};
-use crate::message::{self, Failure};
+use crate::launch::Prepared;
+use crate::message::Failure;
 use crate::options::{self, OptionArguments};
-use crate::program;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,24 +42,7 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<Infallible, Failure> {
-        let mut environment = Environment::inherited();
-        let options = self.options.after(environment.get(options::VARIABLE))?;
-        if !options.is_empty() {
-            environment.set(options::VARIABLE, &options);
-        }
-
-        let library = Library::find()?;
-        let path = program::find(&self.command[0])?;
-        let warning = program::examine(&path, library.architecture());
-        if let Some(warning) = &warning {
-            message::say(&warning.to_string());
-        }
-        match warning {
-            Some(warning) if warning.obstacle.rejects_library() => {
-                Library::withhold(&mut environment)
-            }
-            _ => library.preload(&mut environment),
-        }
-        Err(launch::exec(&path, &self.command, &environment))
+        let command = Prepared::new(&self.command, |inherited| self.options.after(inherited))?;
+        Err(command.exec())
     }
 }

@@ -20,8 +20,19 @@ pub struct OptionArguments {
 impl OptionArguments {
     /// The checked text for `MOAT_OPTIONS`: what was inherited, the preset, then each `-o`.
     pub fn after(&self, inherited: Option<&OsStr>) -> Result<OsString, Failure> {
+        self.between("", inherited, b"")
+    }
+
+    /// The same, after `defaults`, which those override, and before `last`, which overrides them.
+    pub fn between(
+        &self,
+        defaults: &str,
+        inherited: Option<&OsStr>,
+        last: &[u8],
+    ) -> Result<OsString, Failure> {
         let usage = |problem| Failure::new(Status::Usage, problem);
         let mut text = Vec::new();
+        append(&mut text, defaults.as_bytes()).map_err(usage)?;
         append(&mut text, inherited.unwrap_or_default().as_bytes())
             .map_err(|problem| usage(format!("{VARIABLE}: {problem}")))?;
         if let Some(name) = &self.preset {
@@ -31,6 +42,7 @@ impl OptionArguments {
         for setting in &self.settings {
             append(&mut text, setting.as_bytes()).map_err(usage)?;
         }
+        append(&mut text, last).map_err(usage)?;
         Ok(OsString::from_vec(text))
     }
 }

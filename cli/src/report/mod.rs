@@ -3,6 +3,7 @@
 mod advice;
 mod count;
 mod disassemble;
+mod frame;
 mod group;
 mod lines;
 mod reader;
@@ -10,6 +11,7 @@ mod record;
 mod summary;
 mod text;
 
+pub use frame::Frame;
 pub use group::Grouper;
 pub use reader::{read, Finding};
 pub use summary::{json, Skipped, Summary};

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::frame::Frame;
+
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Record {
     pub id: String,
@@ -30,28 +32,6 @@ pub struct Record {
 
 fn once() -> u64 {
     1
-}
-
-#[derive(Clone, Deserialize, Serialize)]
-pub struct Frame {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub function: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub module: Option<String>,
-    /// An address in the module's file, inside the instruction.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub offset: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub build_id: Option<String>,
-    /// The next frame has the same address.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub inlined: bool,
-    #[serde(flatten)]
-    pub rest: Map<String, Value>,
 }
 
 /// The least serious first.

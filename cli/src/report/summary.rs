@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::frame::Frame;
 use super::group::Bug;
-use super::record::Frame;
 use crate::message;
 use crate::symbols::{Finder, Places};
 
@@ -43,7 +43,8 @@ impl Summary {
         let mut missing_debug_files = Vec::new();
         let mut places = BTreeMap::new();
         for (build_id, module) in modules_to_look_up(&mut bugs) {
-            let found = finder.look_up(&build_id, &module.paths, &module.offsets);
+            let paths = module.paths.iter().map(PathBuf::from).collect();
+            let found = finder.look_up(&build_id, paths, &module.offsets);
             if !found.has_debug_information {
                 missing_debug_files.push(module);
             }
@@ -88,26 +89,16 @@ fn modules_to_look_up(bugs: &mut [Bug]) -> BTreeMap<String, Module> {
     modules
 }
 
-/// One frame becomes several where calls were inlined.
 fn named(frame: Frame, modules: &BTreeMap<String, Places>) -> Vec<Frame> {
     let places = question(&frame).and_then(|(id, offset)| modules[&id].by_offset.get(&offset));
-    let Some(places) = places else {
-        return vec![frame];
-    };
-    let frames = places.iter().enumerate().map(|(index, place)| Frame {
-        function: place.function.clone().or_else(|| frame.function.clone()),
-        file: place.file.clone(),
-        line: place.line.map(u64::from),
-        inlined: index + 1 < places.len(),
-        ..frame.clone()
-    });
-    frames.collect()
+    frame.at(places)
 }
 
-pub fn json(summary: &Summary) -> String {
+/// One line, with its end.
+pub fn json(value: &impl Serialize) -> String {
     let mut escaped = String::new();
     // JSON itself lets through some characters that a terminal acts on.
-    for character in serde_json::to_string(summary)
+    for character in serde_json::to_string(value)
         .expect("all keys are text")
         .chars()
     {

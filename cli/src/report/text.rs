@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::frame::Frame;
 use super::group::Bug;
-use super::record::{hex, Excerpt, Frame, Severity};
+use super::record::{hex, Excerpt, Severity};
 use super::summary::Summary;
 use crate::message;
 
@@ -51,7 +52,7 @@ fn headline(summary: &Summary) -> String {
     line
 }
 
-fn counted(count: u64, one: &str, many: &str) -> String {
+pub fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
@@ -69,22 +70,6 @@ fn occurrence(bug: &Bug) -> String {
         (Some(first), Some(last)) if first != last => format!("{line}, from {first} to {last}"),
         (Some(time), _) => format!("{line}, at {time}"),
         _ => line,
-    }
-}
-
-fn place(frame: &Frame) -> String {
-    let location = match (&frame.file, frame.line, &frame.module, frame.offset) {
-        (Some(file), Some(line), ..) => format!("{file}:{line}"),
-        (Some(file), ..) => file.clone(),
-        (_, _, Some(module), Some(offset)) => format!("{module}+{offset:#x}"),
-        (_, _, Some(module), None) => module.clone(),
-        (.., Some(offset)) => format!("{offset:#x}"),
-        _ => "unknown place".to_owned(),
-    };
-    let inlined = if frame.inlined { ", inlined" } else { "" };
-    match &frame.function {
-        Some(function) => format!("{function} ({location}{inlined})"),
-        None => location,
     }
 }
 
@@ -137,10 +122,7 @@ impl Page {
     }
 
     fn stack(&mut self, title: &str, frames: &[Frame]) {
-        self.section(
-            title,
-            frames.iter().map(|frame| format!("at {}", place(frame))),
-        );
+        self.section(title, frames.iter().map(|frame| format!("at {frame}")));
     }
 
     fn section(&mut self, title: &str, lines: impl Iterator<Item = String>) {

@@ -28,15 +28,10 @@ impl<'a> Finder<'a> {
     }
 
     /// `paths` are where processes had the module.
-    pub fn look_up(
-        &self,
-        build_id: &str,
-        paths: &BTreeSet<String>,
-        offsets: &BTreeSet<u64>,
-    ) -> Places {
+    pub fn look_up(&self, build_id: &str, paths: Vec<PathBuf>, offsets: &BTreeSet<u64>) -> Places {
         let mut files = Vec::new();
         let mut lines = None;
-        for file in self.files(build_id, paths.iter().map(PathBuf::from).collect()) {
+        for file in self.files(build_id, paths) {
             lines = self.source_lines(&file, offsets);
             files.push(file);
             if lines.is_some() {

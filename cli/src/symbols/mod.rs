@@ -4,4 +4,6 @@ mod dwarf;
 mod file;
 mod finder;
 
+pub use dwarf::{Place, PlacesByOffset};
+pub use file::hex;
 pub use finder::{Finder, Places};
