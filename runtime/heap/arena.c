@@ -27,9 +27,21 @@ enum {
 
 // Guards the three below. Taken before any arena's lock; those are taken in order of index.
 static struct lock registry_lock;
-static struct arena *arenas[ARENA_COUNT]; // filled from the front, and never freed
+static struct arena *arenas[ARENA_COUNT]; // never freed
 static uint32_t thread_counts[ARENA_COUNT];
 static uint64_t orphans; // a bit for each arena without a thread
+
+static size_t next_arena(size_t index) {
+    while (index < ARENA_COUNT && arenas[index] == NULL) {
+        index++;
+    }
+    return index;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name
+#define FOR_EACH_ARENA(index) \
+    for (size_t index = next_arena(0); index < ARENA_COUNT; index = next_arena(index + 1))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static struct arena *arena_at(size_t index) {
     struct moat_heap *heap = private_heap(index);
@@ -46,7 +58,7 @@ static void set_thread_count(size_t index, uint32_t count) {
 size_t arena_join(void) {
     lock_acquire(&registry_lock);
     size_t best = 0;
-    for (size_t index = 1; index < ARENA_COUNT && thread_counts[best] != 0; index++) {
+    for (size_t index = 1; index < NOTED_ARENA && thread_counts[best] != 0; index++) {
         best = thread_counts[index] < thread_counts[best] ? index : best;
     }
     if (arenas[best] == NULL) {
@@ -59,6 +71,20 @@ size_t arena_join(void) {
     }
     lock_release(&registry_lock);
     return best;
+}
+
+bool arena_open_noted(void) {
+    // Pairs with the release below.
+    if (__atomic_load_n(&arenas[NOTED_ARENA], __ATOMIC_ACQUIRE) == NULL) {
+        lock_acquire(&registry_lock);
+        if (arenas[NOTED_ARENA] == NULL) {
+            set_thread_count(NOTED_ARENA, 1); // so that its slabs are kept, and never adopted
+            struct arena *arena = metadata_allocate(sizeof *arena);
+            __atomic_store_n(&arenas[NOTED_ARENA], arena, __ATOMIC_RELEASE);
+        }
+        lock_release(&registry_lock);
+    }
+    return PEEK(arenas[NOTED_ARENA]) != NULL;
 }
 
 static void open_slab(struct arena *arena, struct slab *slab) {
@@ -163,7 +189,7 @@ size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
         if (taken != 0) {
             return taken;
         }
-        if (index >= FIRST_PRIVATE || !adopt(index, class)) {
+        if (index >= NOTED_ARENA || !adopt(index, class)) {
             created = slab_create(class, index, demand, placement);
             if (created == NULL) {
                 return 0;
@@ -195,10 +221,10 @@ static bool is_sparse(const struct arena *arena, size_t spare_ratio) {
 // under the window's lock. Such a slab stays until its arena is left, or memory is wanted back.
 // A careful heap checks the poison as it destroys a slab, which should not be put off.
 static bool is_worth_keeping(const struct arena *arena, const struct slab *slab) {
-    return !__libc_single_threaded && !slab->has_filled && slab->units == 1 &&
-           arena->shelves[slab->class].units == 1 && slab->owner < ARENA_COUNT &&
-           PEEK(thread_counts[slab->owner]) != 0 && setting(OPTION_TRIM) != TRIM_EAGER &&
-           !is_careful(&settings);
+    return (!__libc_single_threaded || slab->owner == NOTED_ARENA) && !slab->has_filled &&
+           slab->units == 1 && arena->shelves[slab->class].units == 1 &&
+           slab->owner < ARENA_COUNT && PEEK(thread_counts[slab->owner]) != 0 &&
+           setting(OPTION_TRIM) != TRIM_EAGER && !is_careful(&settings);
 }
 
 // Gives back the leading slots that belong to one arena, and returns how many.
@@ -282,7 +308,7 @@ void arena_leave(size_t index) {
 bool arenas_destroy_kept_slabs(void) {
     struct list emptied = {0};
     lock_acquire(&registry_lock);
-    for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
+    FOR_EACH_ARENA(index) {
         remove_kept_slabs(arenas[index], &emptied);
     }
     lock_release(&registry_lock);
@@ -292,7 +318,7 @@ bool arenas_destroy_kept_slabs(void) {
 bool arenas_trim(bool only_sparse) {
     bool purged = false;
     lock_acquire(&registry_lock);
-    for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
+    FOR_EACH_ARENA(index) {
         lock_acquire(&arenas[index]->lock);
         if (!only_sparse || is_sparse(arenas[index], SPARSE_WHILE_SHRINKING)) {
             purged |= trim(arenas[index]);
@@ -330,7 +356,7 @@ size_t arena_lent_bytes(size_t index) {
 size_t arenas_spare_bytes(void) {
     size_t bytes = 0;
     arenas_lock();
-    for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
+    FOR_EACH_ARENA(index) {
         bytes += arenas[index]->units * UNIT - arenas[index]->lent_bytes;
     }
     arenas_unlock();
@@ -339,20 +365,20 @@ size_t arenas_spare_bytes(void) {
 
 void arenas_lock(void) {
     lock_acquire(&registry_lock);
-    for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
+    FOR_EACH_ARENA(index) {
         lock_acquire(&arenas[index]->lock);
     }
 }
 
 void arenas_unlock(void) {
-    for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
+    FOR_EACH_ARENA(index) {
         lock_release(&arenas[index]->lock);
     }
     lock_release(&registry_lock);
 }
 
 void arenas_forget_threads(size_t survivor) {
-    for (size_t index = 0; index < ARENA_COUNT && arenas[index] != NULL; index++) {
-        set_thread_count(index, index == survivor);
+    FOR_EACH_ARENA(index) {
+        set_thread_count(index, index == survivor || index == NOTED_ARENA);
     }
 }

@@ -8,7 +8,12 @@
 #include "heap/slab.h"
 #include "os/lock.h"
 
-enum { ARENA_COUNT = 64 };
+enum {
+    ARENA_COUNT = 64,
+    // No thread's. The blocks of trace=sampled live here, so that their notes do not take other
+    // blocks off free's fast path.
+    NOTED_ARENA = ARENA_COUNT - 1,
+};
 
 struct arena {
     struct lock lock;
@@ -25,6 +30,8 @@ struct arena {
 // Returns the index of an arena, now counted as having one more thread; ARENA_COUNT on failure.
 size_t arena_join(void);
 void arena_leave(size_t index);
+// False if memory is short.
+bool arena_open_noted(void);
 bool arena_is_shared(size_t index);
 // Whether it has a slab of the class. A hint, read without the lock.
 bool arena_has_class(size_t index, size_t class);

@@ -29,7 +29,8 @@ static void *allocate_large(struct cache *cache, struct request request) {
     return start;
 }
 
-static void *allocate(struct cache *cache, const struct settings *own, struct request request) {
+static void *allocate(struct cache *cache, const struct settings *own, struct request request,
+                      bool is_rare) {
     size_t class = class_of_aligned(request.size, request.alignment);
     if (class == 0) {
         return allocate_large(cache, request);
@@ -38,7 +39,7 @@ static void *allocate(struct cache *cache, const struct settings *own, struct re
     struct slot slot = {0};
     slot_state state = 0;
     do {
-        slot = cache_pop(cache, class);
+        slot = UNLIKELY(is_rare) ? cache_pop_noted(cache, class) : cache_pop(cache, class);
         if (slot.start == NULL) {
             return NULL;
         }
@@ -67,29 +68,35 @@ static bool make_room(struct cache *cache, size_t size) {
     return true;
 }
 
-void *block_allocate(struct cache *cache, struct request request, struct call call) {
+void *block_allocate_as_chosen(struct cache *cache, struct request request, struct choice choice,
+                               struct call call) {
     if (UNLIKELY(is_protected(private_heap(cache->arena)))) {
         return NULL;
     }
     const struct settings *own = settings_of(cache->arena);
     request.zeroed |= (option_of(own, OPTION_ZERO) & ZERO_ALLOC) != 0;
-    void *start = NULL;
-    if (UNLIKELY(sampler_is_due(cache_sampler(cache), own, request.size))) {
-        start = sample_allocate(request, cache->arena);
-    }
-    bool traced = start != NULL || option_of(own, OPTION_TRACE);
+    void *start = UNLIKELY(choice.is_guarded) ? sample_allocate(request, cache->arena) : NULL;
+    bool is_noted = start != NULL || choice.weight != 0;
+    bool is_rare = choice.weight != 0 && option_of(own, OPTION_TRACE) == TRACE_SAMPLED;
     if (LIKELY(start == NULL)) {
-        start = allocate(cache, own, request);
+        start = allocate(cache, own, request, is_rare);
     }
     if (UNLIKELY(start == NULL) && make_room(cache, request.size)) {
         request.growing = false;
-        start = allocate(cache, own, request);
+        start = allocate(cache, own, request, false);
     }
-    if (UNLIKELY(traced) && start != NULL) {
-        note_allocation(block_at(start), stack_record(call.return_address));
+    if (UNLIKELY(is_noted) && start != NULL) {
+        note_allocation(block_at(start), own,
+                        &(struct origin){call, request.argument, choice.weight});
     }
     report_any_damage(call);
     return start;
+}
+
+void *block_allocate(struct cache *cache, struct request request, struct call call) {
+    struct choice choice =
+        sampler_choose(cache_sampler(cache), settings_of(cache->arena), request.size);
+    return block_allocate_as_chosen(cache, request, choice, call);
 }
 
 struct cache *block_admit(struct cache *cache, struct block block, const void *pointer,
@@ -114,7 +121,7 @@ bool block_seize(const struct cache *cache, struct block block, struct call call
     if (UNLIKELY(!won)) {
         report_block(FREED_TWICE, block, call);
     } else if (entry_tag(block.entry) < TAG_ARENA) {
-        note_free(block, call.return_address);
+        note_free(block, own, call);
     }
     return won;
 }

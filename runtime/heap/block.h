@@ -15,6 +15,10 @@ bool block_free(struct cache *cache, void *pointer, struct claim claim, struct c
 
 // For resize.c.
 
+// block_allocate, when the sampler has been asked already.
+void *block_allocate_as_chosen(struct cache *cache, struct request request, struct choice choice,
+                               struct call call);
+
 // The cache that serves a live block's heap. NULL, after a report, if `pointer` is not the start
 // of `block`, or the heap is protected.
 struct cache *block_admit(struct cache *cache, struct block block, const void *pointer,

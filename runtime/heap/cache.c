@@ -302,6 +302,13 @@ struct slot cache_pop(struct cache *cache, size_t class) {
     return slot;
 }
 
+struct slot cache_pop_noted(struct cache *cache, size_t class) {
+    if (lock_of(cache) != NULL || !arena_open_noted()) {
+        return cache_pop(cache, class);
+    }
+    return take_one(cache, NOTED_ARENA, class);
+}
+
 void cache_push(struct cache *cache, struct slot slot, map_entry entry) {
     struct cache *entered = enter(cache);
     if (entered != NULL) {

@@ -73,6 +73,8 @@ struct sampler *cache_sampler(struct cache *cache);
 
 // A slot that is held by no one else, or one with a NULL start if memory is short.
 struct slot cache_pop(struct cache *cache, size_t class);
+// The same, for a block that will have a note while few others do.
+struct slot cache_pop_noted(struct cache *cache, size_t class);
 // Takes a slot that has just become held. `entry` is that of its unit.
 void cache_push(struct cache *cache, struct slot slot, map_entry entry);
 

@@ -4,8 +4,10 @@
 #include "heap/metadata.h"
 #include "heap/window.h"
 
+#include <sys/single_threaded.h>
+
 // So that one note in a slab of thousands of slots costs a page.
-enum { NOTES_ON_A_PAGE = 256 };
+enum { NOTES_ON_A_PAGE = 128 };
 
 static bool any_note;
 
@@ -56,10 +58,12 @@ static struct note *make(struct block block) {
 }
 
 // A report may read a note at any time, under the lock, so each field is set as a whole.
-static void set(struct note *note, stack_id allocated_at, stack_id freed_at, size_t size) {
-    POKE(note->allocated_at, allocated_at);
-    POKE(note->freed_at, freed_at);
-    POKE(note->size, (uint32_t)min_size(size, UINT32_MAX));
+FAST_PATH void set(struct note *note, struct note value) {
+    POKE(note->allocated_at, value.allocated_at);
+    POKE(note->freed_at, value.freed_at);
+    POKE(note->weight, value.weight);
+    POKE(note->order, value.order);
+    POKE(note->argument, value.argument);
 }
 
 void note_clear(struct note *note) {
@@ -68,32 +72,50 @@ void note_clear(struct note *note) {
         note->handle = 0;
     }
     if (note->allocated_at != 0) {
-        set(note, 0, 0, 0);
+        set(note, (struct note){0});
     }
 }
 
-// The block is the caller's own, so the note of a slot needs the lock only to be made or to end
-// its handles.
-static void rewrite(struct block block, stack_id allocated_at, stack_id freed_at) {
-    struct note *note = block.state != NULL ? find(block) : NULL;
-    if (note != NULL && note->handle == 0) {
-        set(note, allocated_at, freed_at, block.size);
-        return;
-    }
-    if (note == NULL && allocated_at == 0 && (block.state != NULL || !notes_exist())) {
-        return;
-    }
+static SLOW_PATH void rewrite_under_lock(struct block block, struct note value) {
     lock_acquire(&window_lock);
-    note = make(block);
+    struct note *note = make(block);
     if (note != NULL) {
         note_clear(note);
-        set(note, allocated_at, freed_at, block.size);
+        set(note, value);
     }
     lock_release(&window_lock);
 }
 
-void note_allocation(struct block block, stack_id allocated_at) {
-    rewrite(block, allocated_at, 0);
+// The block is the caller's own, so the note of a slot needs the lock only to be made or to end
+// its handles.
+FAST_PATH void rewrite(struct block block, struct note value) {
+    struct note *note = block.state != NULL ? find(block) : NULL;
+    if (LIKELY(note != NULL) && LIKELY(note->handle == 0)) {
+        set(note, value);
+    } else if (note != NULL || value.allocated_at != 0 || (block.state == NULL && notes_exist())) {
+        rewrite_under_lock(block, value);
+    }
+}
+
+FAST_PATH stack_id record(const struct settings *own, struct call call) {
+    size_t depth = option_of(own, OPTION_TRACE_DEPTH);
+    return traces_all(option_of(own, OPTION_TRACE))
+               ? stack_record_call(call.function, call.return_address, depth)
+               : stack_record(call.function, call.return_address, depth);
+}
+
+static uint64_t next_order(void) {
+    static uint64_t last;
+    return __libc_single_threaded ? ++last : __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED);
+}
+
+void note_allocation(struct block block, const struct settings *own, const struct origin *origin) {
+    stack_id stack = origin != NULL ? record(own, origin->call) : 0;
+    rewrite(block, stack == 0 ? (struct note){0}
+                              : (struct note){.allocated_at = stack,
+                                              .weight = origin->weight,
+                                              .order = next_order(),
+                                              .argument = origin->argument});
 }
 
 // malloc's fast path leaves the note of the slot's last block, which a live block must not claim.
@@ -102,7 +124,9 @@ struct note note_read(struct block block) {
     if (note == NULL || (block.status == BLOCK_LIVE && PEEK(note->freed_at) != 0)) {
         return (struct note){0};
     }
-    return (struct note){PEEK(note->allocated_at), PEEK(note->freed_at), .size = PEEK(note->size)};
+    return (struct note){PEEK(note->allocated_at), PEEK(note->freed_at),
+                         .weight = PEEK(note->weight), .order = PEEK(note->order),
+                         .argument = PEEK(note->argument)};
 }
 
 static stack_id allocation_of(struct block block) {
@@ -115,12 +139,18 @@ static stack_id allocation_of(struct block block) {
     return allocated_at;
 }
 
-void note_free(struct block block, const void *return_address) {
-    if (notes_exist()) {
-        stack_id allocated_at = allocation_of(block);
-        stack_id freed_at = allocated_at != 0 ? stack_record(return_address) : 0;
-        rewrite(block, freed_at != 0 ? allocated_at : 0, freed_at);
+void note_free(struct block block, const struct settings *own, struct call call) {
+    if (!notes_exist()) {
+        return;
     }
+    size_t trace = option_of(own, OPTION_TRACE);
+    bool is_wanted = trace == TRACE_ON || trace == TRACE_OFF || is_sampled(block);
+    stack_id allocated_at = is_wanted ? allocation_of(block) : 0;
+    stack_id freed_at = allocated_at != 0 ? record(own, call) : 0;
+    rewrite(block, freed_at == 0
+                       ? (struct note){0}
+                       : (struct note){allocated_at, freed_at,
+                                       .size = (uint32_t)min_size(block.size, UINT32_MAX)});
 }
 
 uint64_t note_generation(struct block block) {

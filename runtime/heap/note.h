@@ -5,12 +5,20 @@
 #pragma once
 
 #include "heap/lookup.h"
+#include "report/violation.h"
 
-// For a new block, or one that realloc has changed in place. Its handles end.
-void note_allocation(struct block block, stack_id allocated_at);
+struct origin {
+    struct call call;
+    size_t argument;
+    uint32_t weight;
+};
+
+// For a new block, or one that realloc has changed in place. Its handles end. With `origin` NULL,
+// it gets no note, and loses any that it has.
+void note_allocation(struct block block, const struct settings *own, const struct origin *origin);
 // For a block that has just been seized. Its handles end, and if it has a stack, the caller's is
-// recorded beside it.
-void note_free(struct block block, const void *return_address);
+// recorded beside it, unless the options ask only for those that allocate.
+void note_free(struct block block, const struct settings *own, struct call call);
 
 // The generation of a live block's handles, which this begins. 0 if memory is short.
 uint64_t note_generation(struct block block);

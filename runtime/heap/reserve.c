@@ -13,8 +13,9 @@ enum {
 };
 
 static struct usage usage;
-static size_t purged; // lately given back, and not yet taken again
-static size_t earned; // extra reserve, for having taken such memory again
+static size_t units_in_use; // a copy, for those without the lock
+static size_t purged;       // lately given back, and not yet taken again
+static size_t earned;       // extra reserve, for having taken such memory again
 static size_t stuck;
 static uint64_t last_second;
 
@@ -43,11 +44,13 @@ void reserve_note_taken(struct run run) {
     }
     *(run.pool == POOL_ALONE ? &usage.alone : &usage.pooled) += run.length;
     usage.peak = max_size(usage.peak, usage.pooled + usage.alone);
+    POKE(units_in_use, usage.pooled + usage.alone);
 }
 
 void reserve_note_freed(struct run run) {
     if (run.pool < POOL_COUNT) {
         *(run.pool == POOL_ALONE ? &usage.alone : &usage.pooled) -= run.length;
+        POKE(units_in_use, usage.pooled + usage.alone);
     }
 }
 
@@ -79,6 +82,10 @@ size_t reserve_excess(size_t dirty) {
                             peak_limit + min_size(earned, EARNED_CAP_UNITS + usage.peak / 8));
     // Go well below the limit, so that each purge is worth its system call.
     return dirty > limit ? dirty - limit * 3 / 4 : 0;
+}
+
+size_t reserve_units_in_use(void) {
+    return PEEK(units_in_use);
 }
 
 struct usage reserve_usage(void) {

@@ -24,3 +24,5 @@ void reserve_note_stuck(size_t dirty);
 size_t reserve_excess(size_t dirty);
 
 struct usage reserve_usage(void);
+// In slabs and large blocks. This alone needs no lock.
+size_t reserve_units_in_use(void);

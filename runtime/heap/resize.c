@@ -36,12 +36,16 @@ FAST_PATH bool resize_in_slot(const struct settings *own, struct block block, si
 
 // Resizes without copying, or returns NULL. If `thrifty`, not where that would waste much.
 static void *resize(struct cache *home, struct block block, size_t size, bool thrifty,
-                    struct call call) {
+                    struct origin origin) {
     const struct settings *own = settings_of(home->arena);
     void *start = NULL;
     if (block.state != NULL) {
+        // A note would slow down every free in the slab. See NOTED_ARENA.
+        bool must_move = origin.weight != 0 && option_of(own, OPTION_TRACE) == TRACE_SAMPLED &&
+                         entry_tag(block.entry) >= TAG_ARENA && thrifty;
         size_t most_waste = thrifty ? tolerable_waste(block) : SIZE_MAX;
-        bool done = fits_its_slot(block, size, most_waste) && resize_in_slot(own, block, size);
+        bool done = !must_move && fits_its_slot(block, size, most_waste) &&
+                    resize_in_slot(own, block, size);
         start = done ? block.start : NULL;
     } else if (!is_sampled(block) && (size >= SMALL_LIMIT || !thrifty)) {
         start = large_resize(block, size, home->arena);
@@ -49,27 +53,25 @@ static void *resize(struct cache *home, struct block block, size_t size, bool th
     if (start == NULL && !thrifty && size <= block.size) {
         start = block.start; // better a block that keeps its old size than a failure
     }
-    bool traced = option_of(own, OPTION_TRACE);
-    if (start != NULL && UNLIKELY(traced || entry_tag(block.entry) < TAG_ARENA)) {
-        note_allocation(block_at(start), traced ? stack_record(call.return_address) : 0);
+    if (start != NULL && UNLIKELY(origin.weight != 0 || entry_tag(block.entry) < TAG_ARENA)) {
+        note_allocation(block_at(start), own, origin.weight != 0 ? &origin : NULL);
     }
     return start;
 }
 
-static void *copy_to_new(struct cache *home, struct block block, size_t size, struct call call) {
-    void *moved = home->arena < FIRST_PRIVATE ? try_allocate(home, size, FAMILY_MALLOC) : NULL;
-    if (moved == NULL) {
-        struct request request = {size, MIN_ALIGNMENT, FAMILY_MALLOC, .growing = size > block.size};
-        moved = block_allocate(home, request, call);
-    }
+static void *copy_to_new(struct cache *home, struct block block, size_t size, struct choice choice,
+                         struct call call) {
+    struct request request = {size, MIN_ALIGNMENT, FAMILY_MALLOC, .growing = size > block.size,
+                              .argument = (uintptr_t)block.start};
+    void *moved = block_allocate_as_chosen(home, request, choice, call);
     return moved != NULL ? bytes_copy(moved, block.start, min_size(size, block.size)) : NULL;
 }
 
 // The program goes on with a copy. The damaged block is never reused.
 static SLOW_PATH void *replace_damaged(struct cache *home, struct block block, size_t size,
-                                       struct call call) {
+                                       struct choice choice, struct call call) {
     report_block(BROKEN_CANARY, block, call);
-    void *moved = copy_to_new(home, block, size, call);
+    void *moved = copy_to_new(home, block, size, choice, call);
     if (moved != NULL) {
         block_seize(home, block, call);
     }
@@ -86,17 +88,19 @@ static SLOW_PATH void *reallocate_in_full(struct cache *cache, void *pointer, si
     if (UNLIKELY(is_careful(settings_of(home->arena)))) {
         check_claim(block, (struct claim){FAMILY_MALLOC, .size = SIZE_UNKNOWN}, call);
     }
+    struct choice choice = sampler_choose(cache_sampler(home), settings_of(home->arena), size);
     if (UNLIKELY(!block_is_intact(block))) {
-        return replace_damaged(home, block, size, call);
+        return replace_damaged(home, block, size, choice, call);
     }
-    void *moved = resize(home, block, size, true, call);
+    struct origin origin = {call, (uintptr_t)pointer, choice.weight};
+    void *moved = resize(home, block, size, true, origin);
     if (moved != NULL) {
         return moved;
     }
-    moved = copy_to_new(home, block, size, call);
+    moved = copy_to_new(home, block, size, choice, call);
     if (UNLIKELY(moved == NULL)) {
         // Failing has made what room it could, and a shrinking block needs none.
-        return resize(home, block, size, false, call);
+        return resize(home, block, size, false, origin);
     }
     block_free(cache, pointer, (struct claim){FAMILY_ANY, .size = SIZE_UNKNOWN}, call);
     return moved;
@@ -113,6 +117,10 @@ FAST_PATH void *try_reallocate(struct cache *cache, void *pointer, size_t size,
         return NULL;
     }
     if (fits_its_slot(block, size, tolerable_waste(block))) {
+        if (UNLIKELY(cache->sampler.countdown <= 0)) {
+            return NULL;
+        }
+        cache->sampler.countdown--;
         return resize_in_slot(&settings, block, size) ? pointer : NULL;
     }
     void *moved = bin->top != bin->limit ? try_allocate(cache, size, FAMILY_MALLOC) : NULL;

@@ -1,26 +1,38 @@
 #include "heap/sampler.h"
 
+#include "heap/reserve.h"
+#include "heap/size_class.h"
 #include "os/clock.h"
 #include "os/random.h"
 
 enum {
-    LONGEST_COUNTDOWN = 4096, // so that every thread soon sees a change of the option
-    // A sample takes about 20 microseconds, which is 0.2% of this.
+    LONGEST_COUNTDOWN = 4096, // so that every thread soon sees a change of the options
+    // A guarded block takes about 20 microseconds, which is 0.2% of this.
     AUTO_NANOSECONDS = 10000000,
     SHORTEST_AUTO_GAP = 16,
     FIRST_AUTO_GAP = 1024,
-    LARGEST_AUTO_SIZE = 32 * 1024, // each page of a sampled block costs a fault
+    LARGEST_AUTO_SIZE = 32 * 1024, // each page of a guarded block costs a fault
     REPEATABLE_AUTO_RATE = 100000, // with random=off, the clock must not decide on addresses
+
+    // The bytes between traced blocks grow with the program, so that a short run has thousands of
+    // samples and a long one pays little. A heap of any size has about a thousand live ones.
+    SHORTEST_INTERVAL = 2 * SMALLEST_SEEN_SIZE,
+    LONGEST_INTERVAL = 512 * 1024,
+    SAMPLES_IN_THE_HEAP = 1024,
+    SAMPLES_IN_THE_TOTAL = 2048,
 };
 
 static uint64_t next_auto_time; // for the whole process
+static size_t estimated_total;  // bytes allocated under trace=sampled
 
-// Sets the distance to the next sample, at random about `mean`.
+static size_t random_up_to(size_t bound) {
+    return 1 + random_secret() % bound;
+}
+
+// Sets the distance to the next guarded block, at random about `mean`.
 static void draw(struct sampler *sampler, const struct settings *own, size_t mean) {
     bool exact = mean == 1 || option_of(own, OPTION_RANDOM) == RANDOM_OFF;
-    size_t distance = exact ? mean : 1 + random_secret() % (2 * mean - 1);
-    POKE(sampler->countdown, (long)min_size(distance, LONGEST_COUNTDOWN) - 1);
-    POKE(sampler->beyond, excess_over(distance, LONGEST_COUNTDOWN));
+    POKE(sampler->to_guarded, exact ? mean : random_up_to(2 * mean - 1));
 }
 
 // Looks less often while the time has not come, and more often once it has.
@@ -37,14 +49,15 @@ static bool is_time(struct sampler *sampler, const struct settings *own) {
     return due;
 }
 
-bool sampler_look(struct sampler *sampler, const struct settings *own, size_t size) {
+static bool is_guarded(struct sampler *sampler, const struct settings *own, size_t size,
+                       size_t calls) {
     size_t rate = option_of(own, OPTION_SAMPLE);
     bool timed = rate == SAMPLE_AUTO && option_of(own, OPTION_RANDOM) != RANDOM_OFF;
     size_t mean = rate != SAMPLE_AUTO ? rate : timed ? FIRST_AUTO_GAP : REPEATABLE_AUTO_RATE;
     bool changed = rate != PEEK(sampler->rate);
     POKE(sampler->rate, rate);
     if (rate == 0) {
-        POKE(sampler->countdown, LONGEST_COUNTDOWN);
+        POKE(sampler->to_guarded, LONGEST_COUNTDOWN);
         return false;
     }
     if (changed) {
@@ -52,18 +65,68 @@ bool sampler_look(struct sampler *sampler, const struct settings *own, size_t si
         draw(sampler, own, mean);
         return rate == 1;
     }
-    size_t beyond = PEEK(sampler->beyond);
-    if (beyond != 0) {
-        POKE(sampler->countdown, (long)min_size(beyond, LONGEST_COUNTDOWN) - 1);
-        POKE(sampler->beyond, excess_over(beyond, LONGEST_COUNTDOWN));
-        return false;
-    }
-    if (rate == SAMPLE_AUTO && size > LARGEST_AUTO_SIZE) {
-        return false; // the next block takes its turn
+    size_t left = excess_over(PEEK(sampler->to_guarded), calls);
+    POKE(sampler->to_guarded, left);
+    if (left != 0 || (rate == SAMPLE_AUTO && size > LARGEST_AUTO_SIZE)) {
+        return false; // if it is too large, the next block takes its turn
     }
     if (timed) {
         return is_time(sampler, own);
     }
     draw(sampler, own, mean);
     return true;
+}
+
+// Moves on by `length`, and returns the summed windows of the teeth that this passes.
+static size_t comb_advance(struct comb *comb, size_t length, size_t window) {
+    struct comb now = {PEEK(comb->to_tooth), PEEK(comb->after_tooth), PEEK(comb->window)};
+    size_t passed = 0;
+    while (length >= now.to_tooth) {
+        length -= now.to_tooth;
+        passed += now.window;
+        size_t place = random_up_to(window);
+        now = (struct comb){(uint32_t)(now.after_tooth + place), (uint32_t)(window - place),
+                            (uint32_t)window};
+    }
+    POKE(comb->to_tooth, (uint32_t)(now.to_tooth - length));
+    POKE(comb->after_tooth, now.after_tooth);
+    POKE(comb->window, now.window);
+    return passed;
+}
+
+static uint32_t weigh(struct sampler *sampler, size_t size, size_t calls) {
+    size_t interval = clamp_size(max_size(reserve_units_in_use() * UNIT / SAMPLES_IN_THE_HEAP,
+                                          PEEK(estimated_total) / SAMPLES_IN_THE_TOTAL),
+                                 SHORTEST_INTERVAL, LONGEST_INTERVAL);
+    size_t small_calls = comb_advance(&sampler->calls, calls, interval / SHORTEST_INTERVAL);
+    size_t measure = size + MIN_ALIGNMENT; // so that empty blocks count too
+    size_t bytes = measure;
+    if (size < interval) {
+        size_t seen = size < SMALLEST_SEEN_SIZE ? small_calls * measure : measure;
+        bytes = comb_advance(&sampler->bytes, seen, interval);
+    }
+    if (bytes == 0) {
+        return 0;
+    }
+    __atomic_add_fetch(&estimated_total, min_size(bytes, LONGEST_INTERVAL), __ATOMIC_RELAXED);
+    return size < interval ? (uint32_t)((bytes * FULL_WEIGHT + measure / 2) / measure)
+                           : FULL_WEIGHT;
+}
+
+struct choice sampler_look(struct sampler *sampler, const struct settings *own, size_t size) {
+    long left = PEEK(sampler->countdown);
+    size_t calls = 1 + excess_over((size_t)PEEK(sampler->stretch), left > 0 ? (size_t)left : 0);
+    size_t trace = option_of(own, OPTION_TRACE);
+    struct choice choice = {is_guarded(sampler, own, size, calls),
+                            traces_all(trace) ? FULL_WEIGHT : 0};
+    size_t distance = min_size(PEEK(sampler->to_guarded), LONGEST_COUNTDOWN);
+    if (trace == TRACE_SAMPLED) {
+        // A look that was set for other options must not make up for the calls before it.
+        choice.weight =
+            weigh(sampler, size, min_size(calls, max_size(PEEK(sampler->calls.to_tooth), 1)));
+        distance = min_size(distance, PEEK(sampler->calls.to_tooth));
+    }
+    POKE(sampler->stretch, (long)excess_over(distance, 1));
+    POKE(sampler->countdown, (long)excess_over(distance, 1));
+    return choice;
 }

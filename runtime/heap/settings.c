@@ -1,5 +1,6 @@
 #include "heap/settings.h"
 
+#include "heap/sampler.h"
 #include "heap/size_class.h"
 #include "options/record.h"
 #include "os/random.h"
@@ -29,9 +30,10 @@ void settings_apply(struct settings *own, const struct options *options) {
     bool samples_often = value[OPTION_SAMPLE] != 0 && value[OPTION_SAMPLE] <= PROMPT_SAMPLE_RATE;
     enum record_kind record = record_kind(value[OPTION_RECORD]);
     bool plain = !(value[OPTION_ZERO] & ZERO_ALLOC) && value[OPTION_RANDOM] != RANDOM_ORDER &&
-                 !value[OPTION_TRACE] && record != RECORD_CALLS && !samples_often;
-    POKE(own->canary_size_limit, plain && value[OPTION_CANARY] ? SMALL_LIMIT : 0);
-    POKE(own->bare_size_limit, plain && !value[OPTION_CANARY] ? SMALL_LIMIT : 0);
+                 !traces_all(value[OPTION_TRACE]) && record != RECORD_CALLS && !samples_often;
+    size_t limit = value[OPTION_TRACE] == TRACE_SAMPLED ? SMALLEST_SEEN_SIZE : SMALL_LIMIT;
+    POKE(own->canary_size_limit, plain && value[OPTION_CANARY] ? limit : 0);
+    POKE(own->bare_size_limit, plain && !value[OPTION_CANARY] ? limit : 0);
 
     bool zero = value[OPTION_ZERO] & ZERO_FREE;
     size_t wanted = zero ? POISON_ALL : value[OPTION_POISON];

@@ -55,6 +55,10 @@ FAST_PATH bool is_careful(const struct settings *own) {
     return PEEK(own->free_style) == FREE_CAREFUL;
 }
 
+FAST_PATH bool traces_all(size_t trace) {
+    return trace == TRACE_ON || trace == TRACE_ALLOC;
+}
+
 // The page count that guard_pages was given, or 0 if it is auto or off.
 static inline size_t guard_spacing(const struct settings *own) {
     size_t pages = option_of(own, OPTION_GUARD_PAGES);

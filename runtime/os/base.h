@@ -29,6 +29,15 @@ FAST_PATH void order_stores(void) {
 #endif
 }
 
+// The loads before this see nothing newer than the loads after it.
+FAST_PATH void order_loads(void) {
+#if defined(__aarch64__)
+    __asm__ volatile("dmb ishld" ::: "memory");
+#else
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 

@@ -5,11 +5,12 @@
 
 typedef uint32_t stack_id; // 0 is "unknown"
 
-// Captures and stores. 0 if the store is full or memory is short.
-stack_id stack_record(const void *return_address);
-// The same with at most `depth` frames, and the name of the function called, which must last.
+// Captures at most `depth` frames, and stores them with the name of the function that was called,
+// which must last. 0 if the store is full or memory is short.
+stack_id stack_record(const char *function, const void *return_address, size_t depth);
+// The same, for a thread that does it all the time. It maps a table of 9 MiB.
 stack_id stack_record_call(const char *function, const void *return_address, size_t depth);
-// NULL if that was not recorded.
-const char *stack_function(stack_id id);
-// An unknown stack has a depth of 0.
+
+// An unknown stack has a depth of 0, and NULL for its function.
 void stack_recall(struct stack *stack, stack_id id);
+const char *stack_function(stack_id id);

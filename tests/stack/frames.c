@@ -13,7 +13,7 @@ APART void capture_here(struct stack *stack) {
 }
 
 APART stack_id record_here(void) {
-    stack_id id = stack_record(__builtin_return_address(0));
+    stack_id id = stack_record_call("test", __builtin_return_address(0), STACK_DEPTH);
     KEEP_FRAME();
     return id;
 }
@@ -50,7 +50,7 @@ APART void require_stack_as_glibc(void) {
                 frame_is_at(stack.frames[index], address));
     }
     struct stack recalled;
-    stack_recall(&recalled, stack_record(__builtin_return_address(0)));
+    stack_recall(&recalled, stack_record_call("test", __builtin_return_address(0), STACK_DEPTH));
     require_same_stack(&recalled, &stack);
     comparisons++;
 }

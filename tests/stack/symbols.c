@@ -20,7 +20,7 @@ static stack_id recorded;
 static char description[1000];
 
 static void record(void) {
-    recorded = stack_record(__builtin_return_address(0));
+    recorded = stack_record_call("test", __builtin_return_address(0), STACK_DEPTH);
     KEEP_FRAME();
 }
 
@@ -102,7 +102,7 @@ SCENARIO(libc_is_named_without_its_debug_information) {
 }
 
 static int record_and_compare(const void *first, const void *second) {
-    recorded = stack_record(__builtin_return_address(0));
+    recorded = stack_record_call("test", __builtin_return_address(0), STACK_DEPTH);
     KEEP_FRAME();
     return first != second;
 }
