@@ -16,26 +16,53 @@ static bool is_for_libc(struct call call) {
             caller == module_around((const void *)_r_debug.r_brk));
 }
 
-static void *serve(struct request request, struct call call) {
+void *allocate_from(struct cache *cache, struct request request, struct call call) {
+    void *block = block_allocate(cache, request, call);
+    if (UNLIKELY(calls_are_recorded())) {
+        calls_note_allocation(block, request.size, request.argument, call);
+    }
+    return block;
+}
+
+FAST_PATH void *serve(struct request request, struct call call) {
     bool is_private = UNLIKELY(thread_heap != NULL) && !is_for_libc(call);
-    void *block = block_allocate(is_private ? &thread_heap->cache : thread_cache_to_allocate(),
-                                 request, call);
+    void *block =
+        allocate_from(is_private ? &thread_heap->cache : thread_cache_to_allocate(), request, call);
     if (UNLIKELY(block == NULL)) {
         errno = ENOMEM;
     }
     return block;
 }
 
-void *allocate_slowly(size_t size, size_t alignment, enum family family, struct call call) {
-    return serve((struct request){.size = size, .alignment = alignment, .family = family}, call);
+void *allocate_slowly(size_t size, size_t alignment, enum family family, size_t argument,
+                      struct call call) {
+    return serve((struct request){size, alignment, family, .argument = argument}, call);
 }
 
-void *allocate_zeroed(size_t size, size_t alignment, struct call call) {
-    return serve((struct request){size, alignment, FAMILY_MALLOC, .zeroed = true}, call);
+void *allocate_zeroed(size_t size, size_t alignment, size_t argument, struct call call) {
+    return serve(
+        (struct request){size, alignment, FAMILY_MALLOC, .zeroed = true, .argument = argument},
+        call);
 }
 
-void free_slowly(void *pointer, struct claim claim, struct call call) {
-    block_free(thread_cache_to_free(), pointer, claim, call);
+void *refuse(int error, const void *passed, size_t size, size_t argument, struct call call) {
+    if (calls_are_recorded()) {
+        calls_note_refusal(passed, size, argument, call);
+    }
+    errno = error;
+    return NULL;
+}
+
+static SLOW_PATH bool free_recorded(void *pointer, struct claim claim, struct call call) {
+    calls_note_free(pointer, claim.size, call);
+    return pointer == NULL || block_free(thread_cache_to_free(), pointer, claim, call);
+}
+
+bool free_slowly(void *pointer, struct claim claim, struct call call) {
+    if (UNLIKELY(calls_are_recorded())) {
+        return free_recorded(pointer, claim, call);
+    }
+    return pointer == NULL || block_free(thread_cache_to_free(), pointer, claim, call);
 }
 
 bool malloc_is_ours(void) {

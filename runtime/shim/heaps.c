@@ -1,6 +1,7 @@
 // The functions of moat.h that concern heaps.
 #include "moat.h"
 
+#include "inspect/call_log.h"
 #include "os/text.h"
 #include "shim/entry.h"
 #include "shim/process.h"
@@ -39,11 +40,12 @@ EXPORT moat_heap *moat_heap_use(moat_heap *heap) {
 EXPORT void *moat_heap_alloc(moat_heap *heap, size_t size, size_t alignment) {
     if ((heap != NULL && !private_is_live(heap)) ||
         (alignment != 0 && !is_power_of_two(alignment))) {
-        return fail(EINVAL);
+        return refuse(EINVAL, NULL, size, alignment, CALL("moat_heap_alloc"));
     }
-    struct request request = {size, max_size(alignment, MIN_ALIGNMENT), .family = FAMILY_MALLOC};
+    struct request request = {size, max_size(alignment, MIN_ALIGNMENT), FAMILY_MALLOC,
+                              .argument = alignment};
     struct cache *cache = heap != NULL ? &heap->cache : thread_cache_to_allocate();
-    return block_allocate(cache, request, CALL("moat_heap_alloc"))
+    return allocate_from(cache, request, CALL("moat_heap_alloc"))
                ?: fail(is_protected(heap) ? EACCES : ENOMEM);
 }
 
@@ -63,5 +65,8 @@ EXPORT int moat_set(moat_heap *heap, const char *options) {
     if (options == NULL) {
         return EINVAL;
     }
-    return heap == NULL ? process_set_options(options) : process_set_heap_options(heap, options);
+    int error =
+        heap == NULL ? process_set_options(options) : process_set_heap_options(heap, options);
+    call_log_follow_option();
+    return error;
 }

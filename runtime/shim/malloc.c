@@ -10,7 +10,7 @@
 #include <string.h>
 
 void *own_malloc(size_t size) {
-    return allocate(size, FAMILY_MALLOC, "malloc");
+    return allocate(size, FAMILY_MALLOC, 0, "malloc");
 }
 
 void own_free(void *pointer) {
@@ -25,43 +25,55 @@ static void *fail(int error) {
 void *own_calloc(size_t count, size_t size) {
     size_t bytes = 0;
     if (UNLIKELY(__builtin_mul_overflow(count, size, &bytes))) {
-        return fail(ENOMEM);
+        return refuse(ENOMEM, NULL, SIZE_MAX, count, CALL("calloc"));
     }
     void *block = try_allocate(thread_cache, bytes, FAMILY_MALLOC);
     return LIKELY(block != NULL) ? bytes_fill(block, 0, bytes)
-                                 : allocate_zeroed(bytes, MIN_ALIGNMENT, CALL("calloc"));
+                                 : allocate_zeroed(bytes, MIN_ALIGNMENT, count, CALL("calloc"));
+}
+
+static SLOW_PATH void *reallocate_slowly(void *pointer, size_t size, struct call call) {
+    struct cache *cache = thread_cache_to_allocate();
+    return calls_are_recorded() ? calls_reallocate(cache, pointer, size, call)
+                                : block_reallocate(cache, pointer, size, call);
 }
 
 void *own_realloc(void *pointer, size_t size) {
     if (pointer == NULL) {
-        return allocate(size, FAMILY_MALLOC, "realloc");
+        return allocate(size, FAMILY_MALLOC, 0, "realloc");
     }
     if (UNLIKELY(size == 0)) {
         free_slowly(pointer, (struct claim){FAMILY_MALLOC, .size = SIZE_UNKNOWN}, CALL("realloc"));
         return NULL;
     }
-    void *block = block_reallocate(thread_cache_to_allocate(), pointer, size, CALL("realloc"));
+    struct cache *cache = own_cache;
+    void *block = LIKELY(cache != &no_cache) && LIKELY(!calls_are_recorded())
+                      ? block_reallocate(cache, pointer, size, CALL("realloc"))
+                      : reallocate_slowly(pointer, size, CALL("realloc"));
     return LIKELY(block != NULL) ? block : fail(ENOMEM);
 }
 
 // As in glibc, this goes through whichever realloc the program uses.
 void *own_reallocarray(void *pointer, size_t count, size_t size) {
     size_t bytes = 0;
-    return __builtin_mul_overflow(count, size, &bytes) ? fail(ENOMEM) : realloc(pointer, bytes);
+    return __builtin_mul_overflow(count, size, &bytes)
+               ? refuse(ENOMEM, pointer, SIZE_MAX, 0, CALL("realloc"))
+               : realloc(pointer, bytes);
 }
 
 FAST_PATH void *allocate_aligned(size_t alignment, size_t size, const char *function) {
     if (alignment <= MIN_ALIGNMENT) {
-        return allocate(size, FAMILY_MALLOC, function);
+        return allocate(size, FAMILY_MALLOC, alignment, function);
     }
     void *block = try_allocate_aligned(thread_cache, size, alignment, FAMILY_MALLOC);
     if (LIKELY(block != NULL)) {
         return block;
     }
     if (alignment > SIZE_MAX / 2 + 1) {
-        return fail(EINVAL);
+        return refuse(EINVAL, NULL, size, alignment, CALL(function));
     }
-    return allocate_slowly(size, next_power_of_two(alignment), FAMILY_MALLOC, CALL(function));
+    return allocate_slowly(size, next_power_of_two(alignment), FAMILY_MALLOC, alignment,
+                           CALL(function));
 }
 
 void *own_memalign(size_t alignment, size_t size) {
@@ -71,13 +83,14 @@ void *own_memalign(size_t alignment, size_t size) {
 void *own_aligned_alloc(size_t alignment, size_t size) {
     // Older glibc rounds an odd alignment up.
     if (!is_power_of_two(alignment) && strverscmp(gnu_get_libc_version(), "2.38") >= 0) {
-        return fail(EINVAL);
+        return refuse(EINVAL, NULL, size, alignment, CALL("aligned_alloc"));
     }
     return allocate_aligned(alignment, size, "aligned_alloc");
 }
 
 int own_posix_memalign(void **result, size_t alignment, size_t size) {
     if (!is_power_of_two(alignment) || alignment < sizeof(void *)) {
+        refuse(errno, NULL, size, alignment, CALL("posix_memalign")); // errno stays
         return EINVAL;
     }
     void *block = allocate_aligned(alignment, size, "posix_memalign");
@@ -95,7 +108,7 @@ void *own_valloc(size_t size) {
 
 void *own_pvalloc(size_t size) {
     process_ensure_started();
-    return size > PTRDIFF_MAX ? fail(ENOMEM)
+    return size > PTRDIFF_MAX ? refuse(ENOMEM, NULL, size, page_size, CALL("pvalloc"))
                               : allocate_aligned(page_size, round_up(size, page_size), "pvalloc");
 }
 

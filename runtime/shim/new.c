@@ -43,7 +43,7 @@ struct order {
 static void *from_moat(const struct order *order) {
     size_t alignment = next_power_of_two(clamp_size(order->alignment, MIN_ALIGNMENT, PTRDIFF_MAX));
     const char *function = order->family == FAMILY_NEW ? "operator new" : "operator new[]";
-    return allocate_slowly(order->size, alignment, order->family,
+    return allocate_slowly(order->size, alignment, order->family, order->alignment,
                            (struct call){function, order->caller});
 }
 

@@ -14,8 +14,9 @@ static size_t alignment_in(int flags) {
 }
 
 static void *allocate_with_flags(size_t size, int flags) {
-    return flags & FLAG_ZERO ? allocate_zeroed(size, alignment_in(flags), CALL("mallocx"))
-                             : own_memalign(alignment_in(flags), size);
+    return flags & FLAG_ZERO
+               ? allocate_zeroed(size, alignment_in(flags), alignment_in(flags), CALL("mallocx"))
+               : own_memalign(alignment_in(flags), size);
 }
 
 // Either library's callers may give any size up to the usable one, and mix families.
@@ -51,19 +52,19 @@ static size_t usable_size_for(size_t size) {
 }
 
 static void *tc_object(size_t size) {
-    return new_on_moat(size, MIN_ALIGNMENT, FAMILY_NEW, CALLER);
+    return new_on_moat(size, 0, FAMILY_NEW, CALLER);
 }
 
 static void *tc_array(size_t size) {
-    return new_on_moat(size, MIN_ALIGNMENT, FAMILY_NEW_ARRAY, CALLER);
+    return new_on_moat(size, 0, FAMILY_NEW_ARRAY, CALLER);
 }
 
 static void *tc_object_nothrow(size_t size) {
-    return new_on_moat_nothrow(size, MIN_ALIGNMENT, FAMILY_NEW, CALLER);
+    return new_on_moat_nothrow(size, 0, FAMILY_NEW, CALLER);
 }
 
 static void *tc_array_nothrow(size_t size) {
-    return new_on_moat_nothrow(size, MIN_ALIGNMENT, FAMILY_NEW_ARRAY, CALLER);
+    return new_on_moat_nothrow(size, 0, FAMILY_NEW_ARRAY, CALLER);
 }
 
 static void *tc_object_aligned(size_t size, size_t alignment) {
