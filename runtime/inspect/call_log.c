@@ -98,7 +98,9 @@ static bool is_ready(struct call_log *log, enum record_kind kind) {
     }
     if (UNLIKELY(PEEK(has_gap)) && is_open(log)) {
         POKE(has_gap, false);
-        recording_warning(&log->recording, "calls from a signal or fork handler are missing");
+        recording_warning(
+            &log->recording,
+            "calls are missing: they came from a signal or fork handler, or memory was short");
     }
     return is_open(log) && record_kind(option) == kind;
 }

@@ -5,8 +5,6 @@
 #include "heap/window.h"
 #include "inspect/call_log.h"
 
-enum { WEIGHT_OF_ONE = 256 };
-
 static bool keeps_every_call(void) {
     return record_kind(setting(OPTION_RECORD)) == RECORD_CALLS;
 }
@@ -39,7 +37,7 @@ static void add_call(const void *passed, const void *result, size_t size, size_t
         .result = (uintptr_t)result,
         .size = size,
         .argument = argument,
-        .weight = result != NULL ? WEIGHT_OF_ONE : 0,
+        .weight = result != NULL ? FULL_WEIGHT : 0,
     };
     call_log_add(RECORD_CALLS, &record);
 }

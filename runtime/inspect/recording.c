@@ -5,8 +5,6 @@
 
 #include <errno.h>
 
-#pragma weak stack_function // until the store defines it
-
 enum tag {
     TAG_PROCESS = 1,
     TAG_IMAGE,
