@@ -93,11 +93,15 @@ static bool parse_region(const char *line, struct region *region) {
     region->is_readable = take_permission(&line, "r");
     region->is_writable = take_permission(&line, "w");
     region->is_executable = take_permission(&line, "x");
+    region->is_shared = take(&line, "s");
     for (size_t field = 0; field < FIELDS_BEFORE_NAME; field++) {
         name = next_field(name);
     }
     region->is_first_stack = take(&name, "[stack]");
     region->is_file = *name == '/' && !take(&name, "/dev/zero"); // shared anonymous memory
+    region->is_device =
+        (take(&name, "/dev/") && !take(&name, "shm/") && !take(&name, "hugepages/")) ||
+        take(&name, "/sys/") || take(&name, "[v");
     return true;
 }
 
@@ -131,6 +135,19 @@ bool memory_find_region_in(int descriptor, uintptr_t address, struct region *reg
         }
     }
     return is_found;
+}
+
+bool memory_visit_regions(int descriptor, void (*visit)(const struct region *, void *),
+                          void *context) {
+    struct lines lines = {.descriptor = descriptor};
+    char line[LINE_BYTES];
+    while (next_line(&lines, line)) {
+        struct region region;
+        if (parse_region(line, &region)) {
+            visit(&region, context);
+        }
+    }
+    return lines.length == 0;
 }
 
 bool memory_find_region(uintptr_t address, bool asks_concealment, struct region *region) {

@@ -13,7 +13,9 @@ struct region {
     bool is_readable;
     bool is_writable;
     bool is_executable;
+    bool is_shared;
     bool is_file;
+    bool is_device; // reading it may have effects
     bool is_first_stack;
     bool is_concealed; // left out of core dumps
 };
@@ -23,3 +25,7 @@ bool memory_find_region(uintptr_t address, bool asks_concealment, struct region 
 
 // The same, from text in the form of /proc/self/maps or smaps. Takes any bytes.
 bool memory_find_region_in(int descriptor, uintptr_t address, struct region *region);
+
+// Visits every mapping in such text. False if it could not be read to its end.
+bool memory_visit_regions(int descriptor, void (*visit)(const struct region *, void *),
+                          void *context);

@@ -10,12 +10,13 @@
 #include "os/pages.h"
 
 // Other threads' frees can push a large block out of its lane early.
-static THREAD_LOCAL void *last_large_freed;
+static
+    THREAD_LOCAL size_t last_large_freed; // its unit: a scan would take its address for a pointer
 
 static void *allocate_large(struct cache *cache, struct request request) {
     size_t lane = cache->arena;
-    char *start = large_allocate(request, lane, last_large_freed != NULL);
-    if (UNLIKELY(start != NULL && start == last_large_freed) &&
+    char *start = large_allocate(request, lane, last_large_freed != 0);
+    if (UNLIKELY(start != NULL && unit_of(start) == last_large_freed) &&
         PEEK(settings_of(lane)->quarantine)) {
         struct block too_soon = block_at(start);
         char *other = large_allocate(request, lane, false);
@@ -24,7 +25,7 @@ static void *allocate_large(struct cache *cache, struct request request) {
         }
         start = other != NULL ? other : start;
     }
-    last_large_freed = NULL;
+    last_large_freed = 0;
     cache_note_growth(cache, start != NULL ? units_for(request.size) : 0);
     return start;
 }
@@ -139,7 +140,7 @@ static void release(struct cache *cache, const struct settings *own, struct bloc
         sample_release(block, false);
     } else {
         large_release(block, cache->arena);
-        last_large_freed = block.start;
+        last_large_freed = unit_of(block.start);
     }
 }
 

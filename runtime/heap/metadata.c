@@ -164,3 +164,12 @@ void metadata_set_locked(bool locked) {
 size_t metadata_mapped_bytes(void) {
     return PEEK(store.mapped_bytes);
 }
+
+bool metadata_holds(uintptr_t address) {
+    for (size_t index = 0; index < store.mapping_count; index++) {
+        if (address - (uintptr_t)store.mappings[index].start < store.mappings[index].bytes) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -21,3 +21,5 @@ void *metadata_map(size_t bytes);
 void metadata_set_locked(bool locked);
 
 size_t metadata_mapped_bytes(void);
+// Needs the lock.
+bool metadata_holds(uintptr_t address);

@@ -197,3 +197,13 @@ size_t private_heaps_used_units(void) {
     lock_release(&heaps_lock);
     return units;
 }
+
+bool private_heaps_expose(bool exposed) {
+    bool done = true;
+    FOR_EACH_LIVE(heap) {
+        if (heap->access == MOAT_NO_ACCESS) {
+            done &= regions_set_access(heap, exposed ? MOAT_READ_ONLY : MOAT_NO_ACCESS);
+        }
+    }
+    return done;
+}

@@ -75,3 +75,6 @@ void private_heaps_unlock(void);
 void private_heaps_after_fork(void);
 bool private_heaps_trim(void);
 size_t private_heaps_used_units(void);
+
+// For a scan, which holds every lock: makes inaccessible heaps readable, or ends that.
+bool private_heaps_expose(bool exposed);

@@ -100,7 +100,7 @@ static bool protect(const struct region *region, moat_access access) {
     return done;
 }
 
-static bool protect_all(const struct moat_heap *heap, moat_access access) {
+bool regions_set_access(const struct moat_heap *heap, moat_access access) {
     bool done = true;
     FOR_EACH_REGION(region, heap) {
         done &= protect(region, access);
@@ -110,11 +110,11 @@ static bool protect_all(const struct moat_heap *heap, moat_access access) {
 
 int regions_protect(struct moat_heap *heap, moat_access access) {
     lock_acquire(&window_lock);
-    bool done = protect_all(heap, access);
+    bool done = regions_set_access(heap, access);
     if (done) {
         POKE(heap->access, access);
     } else {
-        protect_all(heap, heap->access);
+        regions_set_access(heap, heap->access);
     }
     lock_release(&window_lock);
     return done ? 0 : ENOMEM;

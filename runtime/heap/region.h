@@ -15,3 +15,6 @@ void regions_release_destroyed(size_t keep);
 int regions_protect(struct moat_heap *heap, moat_access access);
 int regions_conceal(struct moat_heap *heap);
 void regions_destroy(struct moat_heap *heap);
+
+// Changes the pages alone, and not the heap's record. Needs the window's lock.
+bool regions_set_access(const struct moat_heap *heap, moat_access access);

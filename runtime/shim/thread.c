@@ -2,6 +2,7 @@
 
 #include "heap/large.h"
 #include "heap/misuse.h"
+#include "inspect/roots.h"
 #include "shim/process.h"
 
 #include <errno.h>
@@ -34,6 +35,7 @@ static void end_thread(void *unused) {
     private_use(NULL);
     set_own_cache((struct cache *)&no_cache);
     stage = ENDED;
+    roots_note_thread_end();
     if (cache != &no_cache) {
         large_abandon(cache->arena);
         cache_destroy(cache);

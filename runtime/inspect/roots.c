@@ -1,0 +1,149 @@
+#include "inspect/roots.h"
+
+#include "fault/memory.h"
+#include "heap/metadata.h"
+#include "os/modules.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { PAGES_ABOVE_A_STACK = 64 }; // how far below its top a tombstone is looked for
+
+// In a thread that has ended, its own address, inverted. glibc clears it when it reuses the stack.
+static THREAD_LOCAL uintptr_t tombstone;
+// Where it lies in its page, which is the same in every stack that glibc makes; plus one.
+static size_t tombstone_offset;
+
+void roots_note_thread_end(void) {
+    tombstone = ~(uintptr_t)&tombstone;
+    POKE(tombstone_offset, (uintptr_t)&tombstone % page_size + 1);
+}
+
+static bool holds(struct stretch stretch, uintptr_t address) {
+    return address - stretch.start < stretch.end - stretch.start;
+}
+
+// The thread's descriptor stays in use, since it points to blocks of glibc's. 0 if there is none.
+static uintptr_t descriptor_of_ended_thread(struct stretch stack) {
+    uintptr_t place = stack.end - page_size + tombstone_offset - 1;
+    for (size_t step = 0; tombstone_offset != 0 && step < PAGES_ABOVE_A_STACK &&
+                          holds(stack, place) && page_is_readable((const void *)place);
+         step++, place -= page_size) {
+        uintptr_t descriptor = place - ((uintptr_t)&tombstone - pthread_self());
+        if (*(const word *)place == ~place && holds(stack, descriptor)) {
+            return descriptor;
+        }
+    }
+    return 0;
+}
+
+// The threads that have something in a mapping.
+struct tenants {
+    size_t count;
+    size_t at_home; // both run on it and have their descriptor there
+    uintptr_t lowest;
+};
+
+static void add_tenant(struct tenants *tenants, struct stretch stretch, uintptr_t stack_pointer,
+                       uintptr_t descriptor) {
+    bool runs = holds(stretch, stack_pointer);
+    tenants->count += runs || holds(stretch, descriptor);
+    tenants->at_home += runs && holds(stretch, descriptor) && stack_pointer < descriptor;
+    tenants->lowest = runs ? min_size(tenants->lowest, stack_pointer) : tenants->lowest;
+}
+
+// Where the part in use starts if the mapping is surely one thread's stack, and otherwise 0.
+static uintptr_t start_of_stack(const struct scan *scan, const struct region *region,
+                                bool follows_a_guard) {
+    struct stretch stretch = {region->start, region->end};
+    if (!region->is_first_stack && (!follows_a_guard || region->is_file)) {
+        return 0;
+    }
+    struct tenants tenants = {.lowest = region->end};
+    add_tenant(&tenants, stretch, scan->floor, pthread_self());
+    for (size_t index = 0; index < scan->world.count; index++) {
+        const struct halted_thread *thread = &scan->world.threads[index];
+        add_tenant(&tenants, stretch, thread->stack_pointer, thread->descriptor);
+    }
+    if (region->is_first_stack) {
+        return tenants.count == 1 ? tenants.lowest : region->start;
+    }
+    if (tenants.count == 0) {
+        return descriptor_of_ended_thread(stretch);
+    }
+    return tenants.count == 1 && tenants.at_home == 1 ? tenants.lowest : 0;
+}
+
+static bool is_ours(const struct scan *scan, uintptr_t address) {
+    for (size_t index = 0; index < scan->scratch_count; index++) {
+        if (holds(scan->scratch[index], address)) {
+            return true;
+        }
+    }
+    return metadata_holds(address);
+}
+
+// The kernel may have merged a mapping of the program's with the heap's.
+static void visit_outside_heap(struct word_visitor *visitor, struct stretch stretch,
+                               bool is_shared) {
+    uintptr_t window_end = (uintptr_t)unit_address(address_map.unit_count);
+    for (uintptr_t address = max_size(stretch.start, address_map.base);
+         address < min_size(stretch.end, window_end);) {
+        uintptr_t next = round_up(address + 1, UNIT);
+        if (entry_at(unit_of((const void *)address)) != TAG_FOREIGN) {
+            if (stretch.start < address) {
+                words_visit(visitor, (struct stretch){stretch.start, address}, is_shared);
+            }
+            stretch.start = next;
+        }
+        address = next;
+    }
+    if (stretch.start < stretch.end) {
+        words_visit(visitor, stretch, is_shared);
+    }
+}
+
+struct tour {
+    struct word_visitor *visitor;
+    enum stacks stacks;
+    uintptr_t guard_end;
+};
+
+static void visit_region(const struct region *region, void *context) {
+    struct tour *tour = context;
+    struct word_visitor *visitor = tour->visitor;
+    bool follows_a_guard = tour->guard_end == region->start;
+    tour->guard_end = region->is_readable ? 0 : region->end;
+    // What is read-only now may have been written before, unless it is a file's.
+    bool may_be_written = region->is_writable || (!region->is_shared && !region->is_file);
+    if (!region->is_readable || !may_be_written || region->is_device ||
+        is_ours(visitor->scan, region->start)) {
+        return;
+    }
+    uintptr_t in_use = start_of_stack(visitor->scan, region, follows_a_guard);
+    bool is_global = module_around((const void *)region->start) != NULL;
+    visitor->place = in_use != 0 ? MOAT_IN_STACK : is_global ? MOAT_IN_GLOBAL : MOAT_IN_MAPPING;
+    uintptr_t start = in_use != 0 && tour->stacks == STACKS_IN_USE ? in_use : region->start;
+    visit_outside_heap(visitor, (struct stretch){start, region->end}, region->is_shared);
+}
+
+int roots_visit(struct word_visitor *visitor, enum stacks stacks) {
+    long descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return errno;
+    }
+    visitor->place = MOAT_IN_REGISTER;
+    for (size_t index = 0; index < visitor->scan->world.count; index++) {
+        struct stretch registers = visitor->scan->world.threads[index].registers;
+        visitor->visit(visitor, (const word *)round_up(registers.start, sizeof(word)),
+                       (const word *)round_down(registers.end, sizeof(word)));
+    }
+    struct tour tour = {visitor, stacks, 0};
+    bool is_whole = memory_visit_regions((int)descriptor, visit_region, &tour);
+    syscall(SYS_close, descriptor);
+    visitor->place = MOAT_IN_BLOCK;
+    return is_whole ? 0 : EIO;
+}

@@ -1,0 +1,207 @@
+#include "inspect/scan.h"
+
+#include "heap/heap.h"
+#include "heap/private.h"
+#include "os/clock.h"
+#include "os/interruption.h"
+#include "os/pages.h"
+#include "os/signal_mask.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/sysinfo.h>
+#include <sys/wait.h>
+
+// The first page of the result's mapping, which is the first scratch.
+struct outcome {
+    bool is_known;
+    int error;
+};
+
+struct footprint {
+    size_t mapped_pages;
+    size_t resident_pages;
+};
+
+// All zeros if it is not known.
+static struct footprint footprint(void) {
+    char text[64] = "";
+    size_t numbers[2] = {0};
+    long descriptor =
+        syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/statm", O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        syscall(SYS_read, descriptor, text, sizeof text - 1);
+        syscall(SYS_close, descriptor);
+    }
+    const char *digit = text;
+    for (size_t index = 0; index < COUNT_OF(numbers) && *digit != '\0'; index++) {
+        for (; *digit >= '0'; digit++) {
+            numbers[index] = numbers[index] * 10 + (size_t)(*digit - '0');
+        }
+        digit += *digit != '\0';
+    }
+    return (struct footprint){numbers[0], numbers[1]};
+}
+
+// Most of it is never touched. The page that stays inaccessible keeps it apart from its neighbours.
+static void *map_scratch(struct scan *scan, size_t bytes, int sharing) {
+    bytes = round_up(bytes, page_size) + 2 * page_size;
+    char *start = scan->scratch_count < MOST_SCRATCH
+                      ? mmap(NULL, bytes, PROT_NONE, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                      : MAP_FAILED;
+    if (start == MAP_FAILED) {
+        return NULL;
+    }
+    scan->scratch[scan->scratch_count++] =
+        (struct stretch){(uintptr_t)start, (uintptr_t)start + bytes};
+    bool opened = pages_protect(start + page_size, bytes - 2 * page_size, PROT_READ | PROT_WRITE);
+    return opened ? start + page_size : NULL;
+}
+
+void *scan_scratch(struct scan *scan, size_t bytes) {
+    return map_scratch(scan, bytes, MAP_PRIVATE);
+}
+
+static void unmap_scratch(struct scan *scan, size_t keep) {
+    while (scan->scratch_count > keep) {
+        struct stretch last = scan->scratch[--scan->scratch_count];
+        pages_unmap((void *)last.start, last.end - last.start);
+    }
+}
+
+static struct outcome *outcome_of(const struct scan *scan) {
+    return (struct outcome *)((char *)scan->result - page_size);
+}
+
+// A process that has changed its user may not read its own page map.
+static void open_page_map(struct scan *scan) {
+    struct sysinfo system;
+    scan->pagemap =
+        (int)syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+    scan->may_be_swapped = scan->pagemap < 0 && (sysinfo(&system) != 0 || system.totalswap != 0);
+}
+
+static int work(struct scan *scan) {
+    int error = private_heaps_expose(true) ? scan->work(scan) : ENOMEM;
+    private_heaps_expose(false);
+    if (scan->pagemap >= 0) {
+        syscall(SYS_close, scan->pagemap);
+    }
+    return error;
+}
+
+__attribute__((noreturn)) static void work_in_copy(struct scan *scan, size_t mapped_pages) {
+    // Until now it has shared the descriptor table, so that it never keeps a file open that the
+    // program closes. It lacks any memory that the program keeps from its children.
+    if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0 &&
+        footprint().mapped_pages == mapped_pages) {
+        open_page_map(scan);
+        prctl(PR_SET_DUMPABLE, 0);
+        prctl(PR_SET_NAME, "moat-scan");
+        outcome_of(scan)->error = work(scan);
+        // Pairs with the acquire in scan_finish.
+        __atomic_store_n(&outcome_of(scan)->is_known, true, __ATOMIC_RELEASE);
+    }
+    for (;;) {
+        syscall(SYS_exit_group, 0);
+    }
+}
+
+// The copy sends no signal when it ends, so wait and its kin pass it over, as does a debugger.
+static bool start_copy(struct scan *scan) {
+    size_t mapped_pages = footprint().mapped_pages;
+    long child = syscall(SYS_clone, CLONE_FILES | CLONE_UNTRACED, NULL, NULL, NULL, NULL);
+    if (child == 0) {
+        work_in_copy(scan, mapped_pages);
+    }
+    scan->child = child > 0 ? (pid_t)child : 0;
+    return child > 0;
+}
+
+static int start_when_stopped(struct scan *scan) {
+    bool copies = footprint().resident_pages > scan->most_in_place / page_size;
+    char *mapping =
+        map_scratch(scan, page_size + scan->result_bytes(), copies ? MAP_SHARED : MAP_PRIVATE);
+    if (mapping == NULL) {
+        return ENOMEM;
+    }
+    scan->result = mapping + page_size;
+    if (copies && start_copy(scan)) {
+        return 0;
+    }
+    open_page_map(scan);
+    int error = work(scan);
+    unmap_scratch(scan, 1);
+    return error;
+}
+
+int scan_start(struct scan *scan) {
+    uint64_t mask = signal_mask_change(SIG_BLOCK, ~SIGNAL_BIT(STOP_SIGNAL));
+    heap_lock();
+    signal_mask_change(SIG_BLOCK,
+                       SIGNAL_BIT(STOP_SIGNAL)); // until now, another scan may have needed it
+    uint64_t start = clock_nanoseconds();
+    int error = world_stop(&scan->world);
+    if (error == 0) {
+        error = start_when_stopped(scan);
+        world_resume();
+    }
+    scan->pause_nanoseconds += clock_nanoseconds() - start;
+    heap_unlock();
+    signal_mask_change(SIG_SETMASK, mask);
+    return error;
+}
+
+int scan_finish(struct scan *scan, bool waits) {
+    if (scan->child == 0) {
+        return 0;
+    }
+    long ended = 0;
+    do {
+        ended = syscall(SYS_wait4, scan->child, NULL, __WCLONE | (waits ? 0 : WNOHANG), NULL);
+    } while (ended < 0 && errno == EINTR);
+    if (ended == 0) {
+        return EINPROGRESS;
+    }
+    scan->child = 0;
+    const struct outcome *outcome = outcome_of(scan);
+    return __atomic_load_n(&outcome->is_known, __ATOMIC_ACQUIRE) ? outcome->error : ECHILD;
+}
+
+int scan_run(struct scan *scan) {
+    int error = scan_start(scan);
+    error = error != 0 ? error : scan_finish(scan, true);
+    if (error == ECHILD) {
+        scan_release(scan);
+        scan->most_in_place = SIZE_MAX;
+        error = scan_start(scan);
+    }
+    return error;
+}
+
+void scan_release(struct scan *scan) {
+    unmap_scratch(scan, 0);
+    scan->result = NULL;
+    scan->child = 0;
+}
+
+const char *scan_problem(int error) {
+    switch (error) {
+    case ETIMEDOUT:
+        return "a thread did not stop in time";
+    case ENOMEM:
+        return "there is not enough memory for a scan";
+    case EMFILE:
+    case ENFILE:
+        return "no file descriptor is free";
+    case EBUSY:
+        return "the process is a child of vfork";
+    case ENOTSUP:
+        return "the signal that stops threads cannot be handled";
+    default:
+        return "the process cannot read its own files in /proc";
+    }
+}

@@ -1,0 +1,61 @@
+#include "inspect/words.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    BATCH_PAGES = 256,
+    FEWEST_PAGES_TO_ASK_ABOUT = 16, // asking costs as much as reading a few
+};
+
+// In an entry of the kernel's page map.
+#define PAGE_IS_PRESENT ((uint64_t)1 << 63)
+#define PAGE_IS_SWAPPED ((uint64_t)1 << 62)
+#define PAGE_IS_THE_FILES ((uint64_t)1 << 61)
+
+static bool ask_page_map(int pagemap, uintptr_t first, size_t count, uint8_t *contents) {
+    uint64_t entries[BATCH_PAGES];
+    size_t bytes = count * sizeof *entries;
+    if (syscall(SYS_pread64, pagemap, entries, bytes, first / page_size * sizeof *entries) !=
+        (long)bytes) {
+        return false;
+    }
+    for (size_t index = 0; index < count; index++) {
+        contents[index] = (entries[index] & (PAGE_IS_PRESENT | PAGE_IS_SWAPPED)) != 0 &&
+                          (entries[index] & PAGE_IS_THE_FILES) == 0;
+    }
+    return true;
+}
+
+// Sets the low bit for each page that may have been written. False if any may have been.
+static bool find_written(const struct scan *scan, uintptr_t first, size_t count, bool is_shared,
+                         uint8_t *contents) {
+    if (!is_shared && scan->pagemap >= 0) {
+        return ask_page_map(scan->pagemap, first, count, contents);
+    }
+    return (is_shared || !scan->may_be_swapped) &&
+           syscall(SYS_mincore, first, count * page_size, contents) == 0;
+}
+
+static void visit_part(struct word_visitor *visitor, struct stretch whole, uintptr_t page) {
+    uintptr_t from = round_up(max_size(page, whole.start), sizeof(word));
+    uintptr_t to = round_down(min_size(page + page_size, whole.end), sizeof(word));
+    if (from < to && page_is_readable((const void *)from)) {
+        visitor->visit(visitor, (const word *)from, (const word *)to);
+    }
+}
+
+void words_visit(struct word_visitor *visitor, struct stretch stretch, bool is_shared) {
+    bool asks = visitor->place != MOAT_IN_BLOCK ||
+                stretch.end - stretch.start >= FEWEST_PAGES_TO_ASK_ABOUT * page_size;
+    for (uintptr_t page = round_down(stretch.start, page_size); page < stretch.end;) {
+        uint8_t contents[BATCH_PAGES];
+        size_t count = min_size((round_up(stretch.end, page_size) - page) / page_size, BATCH_PAGES);
+        bool is_known = asks && find_written(visitor->scan, page, count, is_shared, contents);
+        for (size_t index = 0; index < count; index++, page += page_size) {
+            if (!is_known || contents[index] & 1) {
+                visit_part(visitor, stretch, page);
+            }
+        }
+    }
+}
