@@ -4,12 +4,14 @@
 #include "os/clock.h"
 #include "os/hash.h"
 #include "os/modules.h"
-#include "report/report.h"
+
+#include <string.h>
 
 struct bug bugs[MOST_BUGS + 1];
 
 // Hints, by call key. Each is checked against the bug that it leads to.
 static uint16_t shortcuts[MOST_BUGS];
+static uint64_t tally[KIND_COUNT][ACTION_COUNT];
 static bool is_used;
 
 // Code that belongs to no image has no address that lasts, so all of it counts as one place.
@@ -91,9 +93,18 @@ bool bug_take_turn(struct bug *bug) {
                                        false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
+void bugs_add_to_tally(enum mistake mistake, moat_action action) {
+    __atomic_add_fetch(&tally[kind_of(mistake)][action], 1, __ATOMIC_RELAXED);
+}
+
+uint64_t bugs_tally(enum kind kind, moat_action action) {
+    return PEEK(tally[kind][action]);
+}
+
 void bugs_forget(void) {
-    for (size_t index = 0; is_used && index < COUNT_OF(bugs); index++) {
-        bugs[index] = (struct bug){0};
+    if (is_used) {
+        memset(bugs, 0, sizeof bugs);
+        memset(tally, 0, sizeof tally);
     }
     is_used = false;
 }

@@ -1,7 +1,7 @@
 // Tells one bug from another, and counts each. Nothing here takes a lock or makes a system call.
 #pragma once
 
-#include "report/violation.h"
+#include "report/report.h"
 
 enum { MOST_BUGS = 1024, SECONDS_BETWEEN_REPORTS = 60 };
 #define MOST_BUGS_TEXT "1024"
@@ -28,6 +28,10 @@ struct bug *bug_find_quickly(const struct violation *violation);
 
 // Whether the bug is to be reported now. Of several threads that ask at once, only one is told so.
 bool bug_take_turn(struct bug *bug);
+
+// Counts a violation whose bug has been found, once its action is settled.
+void bugs_add_to_tally(enum mistake mistake, moat_action action);
+uint64_t bugs_tally(enum kind kind, moat_action action);
 
 // With only one thread.
 void bugs_forget(void);

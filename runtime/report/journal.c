@@ -88,6 +88,17 @@ void journal_write(struct report *report, const struct bug *bug) {
     }
 }
 
+bool journal_write_test(void) {
+    write_briefly(&(struct report){
+        .violation = {.mistake = NO_MISTAKE},
+        .action = MOAT_CONTINUED,
+        .count = 1,
+        .thread = task_thread_id(),
+        .sentence = "this is only a test, asked for with moat ctl test-report; nothing is wrong",
+    });
+    return delivery_is_wanted();
+}
+
 static void write_counts(void *unused) {
     (void)unused;
     for (struct record *record = records; record < records + record_count; record++) {

@@ -4,10 +4,12 @@
 #include "report/bugs.h"
 #include "report/report.h"
 
-// Both change errno.
+// These change errno.
 
 // Adds the sentence and the thread to `report`.
 void journal_write(struct report *report, const struct bug *bug);
+// Writes a report that is about nothing and counts for nothing. False if reports go nowhere.
+bool journal_write_test(void);
 // Reports each bug that has happened since its last report.
 void journal_flush(void);
 

@@ -120,7 +120,7 @@ static void add_origin(struct text *text, const struct report *report) {
 }
 
 static void add_addresses(struct text *text, const struct violation *violation) {
-    if (violation->pointer != NULL || violation->mistake != OTHER_FAULT) {
+    if (violation->pointer != NULL || violation->mistake < OTHER_FAULT) {
         add_address(text, "address", (uintptr_t)violation->pointer);
     }
     if (violation->block.start != NULL) {
@@ -150,6 +150,7 @@ void add_json_report(struct text *text, const struct report *report, enum detail
     add_word(text, "action", action_name(report->action));
     add_string(text, "message", report->sentence, SENTENCE_BYTES);
     add_subject(text, report);
+    text_add(text, report->violation.mistake == NO_MISTAKE ? ",\"test\":true" : "");
     text_add(text, report->recovered ? ",\"recovered\":true" : "");
     if (detail == DETAIL_FULL && report->violation.fault != NULL) {
         add_fault(text, report->violation.fault);

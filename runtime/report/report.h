@@ -20,6 +20,24 @@ struct report {
     struct stack stack;
 };
 
+// That of a test report, which is about no violation.
+#define NO_MISTAKE ((enum mistake)(OTHER_FAULT + 1))
+
+enum kind {
+    KIND_OVERFLOW,
+    KIND_USE_AFTER_FREE,
+    KIND_DOUBLE_FREE,
+    KIND_INVALID_FREE,
+    KIND_SIZE_MISMATCH,
+    KIND_NULL_POINTER,
+    KIND_CORRUPTION,
+    KIND_FAULT,
+    KIND_COUNT
+};
+enum { ACTION_COUNT = MOAT_CONTINUED + 1 };
+
+enum kind kind_of(enum mistake mistake);
+const char *name_of_kind(enum kind kind);
 const char *kind_name(enum mistake mistake);
 const char *action_name(moat_action action);
 // NULL for ACCESS_NONE.

@@ -1,35 +1,49 @@
 // The words for each mistake.
 #include "report/report.h"
 
-const char *kind_name(enum mistake mistake) {
+enum kind kind_of(enum mistake mistake) {
     switch (mistake) {
     case FREED_TWICE:
-        return "double-free";
+        return KIND_DOUBLE_FREE;
     case FREED_INTERIOR:
     case FREED_UNUSED:
     case FREED_FOREIGN:
     case FREED_DESTROYED:
     case FREED_PROTECTED:
-        return "invalid-free";
+        return KIND_INVALID_FREE;
     case WRONG_SIZE:
     case WRONG_FAMILY:
-        return "size-mismatch";
+        return KIND_SIZE_MISMATCH;
     case BROKEN_CANARY:
     case BROKEN_POISON:
     case BROKEN_RECORDS:
-        return "corruption";
+        return KIND_CORRUPTION;
     case OUTSIDE_BLOCK:
     case PAST_COMPILED_SIZE:
-        return "overflow";
+        return KIND_OVERFLOW;
     case FREED_POISON:
     case FREED_MEMORY:
-        return "use-after-free";
+        return KIND_USE_AFTER_FREE;
     case NULL_POINTER:
-        return "null-pointer";
+        return KIND_NULL_POINTER;
     case OTHER_FAULT:
         break;
     }
-    return "fault";
+    return KIND_FAULT;
+}
+
+const char *name_of_kind(enum kind kind) {
+    static const char names[KIND_COUNT][16] = {
+        [KIND_OVERFLOW] = "overflow",           [KIND_USE_AFTER_FREE] = "use-after-free",
+        [KIND_DOUBLE_FREE] = "double-free",     [KIND_INVALID_FREE] = "invalid-free",
+        [KIND_SIZE_MISMATCH] = "size-mismatch", [KIND_NULL_POINTER] = "null-pointer",
+        [KIND_CORRUPTION] = "corruption",       [KIND_FAULT] = "fault",
+    };
+    return names[kind];
+}
+
+const char *kind_name(enum mistake mistake) {
+    return mistake == NO_MISTAKE ? "test" : name_of_kind(kind_of(mistake));
 }
 
 const char *action_name(moat_action action) {

@@ -74,6 +74,7 @@ static moat_action judge(struct report *report) {
     }
     moat_action chosen = callback_ask(report);
     report->action = chosen == MOAT_ABORTED ? chosen : going_on(report->violation.severity);
+    bugs_add_to_tally(report->violation.mistake, report->action);
     report->recovered = report->action == MOAT_ABORTED && recovery_is_possible();
     bool is_the_end = report->action == MOAT_ABORTED && !report->recovered;
     if (delivery_is_wanted() && (bug_take_turn(bug) || is_the_end)) {

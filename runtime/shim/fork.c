@@ -4,6 +4,7 @@
 #include "os/random.h"
 #include "report/reporter.h"
 #include "shim/own.h"
+#include "shim/process.h"
 #include "shim/thread.h"
 
 #include <pthread.h>
@@ -50,6 +51,7 @@ static void after_fork_in_child(void) {
     heap_resume_in_child();
     reporter_forget();
     _IO_list_resetlock();
+    process_resume_in_child();
 }
 
 void fork_start(void) {

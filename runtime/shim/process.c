@@ -2,6 +2,7 @@
 
 #include "fault/fault.h"
 #include "heap/heap.h"
+#include "inspect/control.h"
 #include "os/modules.h"
 #include "os/text.h"
 #include "report/reporter.h"
@@ -56,7 +57,42 @@ static void configure(const struct options *options) {
     reporter_configure(options);
     if (!is_second_copy()) {
         fault_configure(options);
+        control_configure(options);
     }
+}
+
+static struct options current_options(void) {
+    lock_acquire(&options_lock);
+    struct options options = settings.options;
+    lock_release(&options_lock);
+    return options;
+}
+
+static bool change_options(const char *text, option_complaint *complaint, void *context) {
+    lock_acquire(&options_lock);
+    struct options options = settings.options;
+    bool good = options_apply(&options, text, complaint, context);
+    if (good) {
+        configure(&options);
+    }
+    lock_release(&options_lock);
+    return good;
+}
+
+// glibc allocates for a new thread. That must not come from a private heap, which may be destroyed.
+static int settle_control(void) {
+    static const struct control_hooks hooks = {current_options, change_options, own_malloc_trim};
+    if (!control_is_in_use()) {
+        return 0;
+    }
+    int saved_errno = errno;
+    struct moat_heap *heap = thread_heap;
+    thread_heap = NULL;
+    int error = control_settle(&hooks);
+    thread_heap = heap;
+    thread_cache = heap == NULL ? own_cache : (struct cache *)&no_cache;
+    errno = saved_errno;
+    return error;
 }
 
 static void start(char **environment) {
@@ -90,19 +126,23 @@ __attribute__((constructor(101))) static void construct(int count, char **argume
         configure(&options);
     }
     rebind_libraries();
+    // Not in start, which the loader may call. By now it has set up all that threads need of libc.
+    settle_control();
     errno = saved_errno;
+}
+
+void process_resume_in_child(void) {
+    control_forget();
+    settle_control();
 }
 
 int process_set_options(const char *text) {
     process_ensure_started();
-    lock_acquire(&options_lock);
-    struct options options = settings.options;
-    bool good = options_apply(&options, text, complain, NULL);
-    if (good) {
-        configure(&options);
+    size_t had_control = setting(OPTION_CONTROL);
+    if (!change_options(text, complain, NULL)) {
+        return EINVAL;
     }
-    lock_release(&options_lock);
-    return good ? 0 : EINVAL;
+    return setting(OPTION_CONTROL) != had_control ? settle_control() : 0;
 }
 
 // A private heap takes every key but those of the whole process.
@@ -140,9 +180,7 @@ int process_set_heap_options(struct moat_heap *heap, const char *text) {
 
 bool process_derive_options(struct options *options, const char *text) {
     process_ensure_started();
-    lock_acquire(&options_lock);
-    *options = settings.options;
-    lock_release(&options_lock);
+    *options = current_options();
     return apply_to_heap(options, text);
 }
 

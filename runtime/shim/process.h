@@ -6,7 +6,10 @@
 // Starts Moat if a call has come before its constructor.
 void process_ensure_started(void);
 
-// 0, or EINVAL after naming each bad entry.
+// In a fork child, with no lock held.
+void process_resume_in_child(void);
+
+// 0, or EINVAL after naming each bad entry; or why control=on could not be carried out.
 int process_set_options(const char *text);
 int process_set_heap_options(struct moat_heap *heap, const char *text);
 

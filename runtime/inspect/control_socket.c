@@ -1,0 +1,130 @@
+// Raw system calls throughout, because the program may have wrappers of libc's.
+#include "inspect/control_socket.h"
+
+#include "options/slice.h"
+#include "os/random.h"
+#include "os/task.h"
+#include "os/text.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+// UNSHARE is CLOSE_RANGE_UNSHARE, which older headers lack.
+enum { UNSHARE = 2, BACKLOG = 64, UNMAPPED_USER = 65534 };
+
+static struct sockaddr_un address;
+static size_t address_bytes;
+
+// Gives an empty string on failure.
+static const char *read_start_of(const char *path, char *buffer, size_t capacity) {
+    long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    long length = file >= 0 ? syscall(SYS_read, file, buffer, capacity - 1) : 0;
+    if (file >= 0) {
+        syscall(SYS_close, file);
+    }
+    buffer[length > 0 ? length : 0] = '\0';
+    return buffer;
+}
+
+// For Linux before 5.9.
+static bool close_one_by_one(void) {
+    static const char label[] = "\nFDSize:";
+    char buffer[1024];
+    const char *line =
+        strstr(read_start_of("/proc/thread-self/status", buffer, sizeof buffer), label);
+    size_t count = 0;
+    if (line == NULL ||
+        !parse_number(trimmed(line + sizeof label - 1, strchrnul(line + 1, '\n')), &count)) {
+        return false;
+    }
+    while (count != 0) {
+        syscall(SYS_close, --count);
+    }
+    return true;
+}
+
+static bool take_empty_table(void) {
+    return syscall(SYS_close_range, 0, ~0U, UNSHARE) == 0 ||
+           (syscall(SYS_unshare, CLONE_FILES) == 0 && close_one_by_one());
+}
+
+static int new_socket(void) {
+    return (int)syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
+// Anyone may take any abstract name, so it must not be known beforehand.
+static void choose_address(void) {
+    address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    struct text name = text_in(address.sun_path + 1, sizeof address.sun_path - 1);
+    text_add(&name, "moat.");
+    text_add_number(&name, task_process_id());
+    text_add(&name, ".");
+    text_add_digits(&name, random_secret(), 16, 16);
+    address_bytes = offsetof(struct sockaddr_un, sun_path) + 1 + name.length;
+}
+
+// After a failure the thread ends, and its table with it.
+int control_socket_open(void) {
+    choose_address();
+    int listener = take_empty_table() ? new_socket() : -1;
+    bool listens = listener >= 0 && syscall(SYS_bind, listener, &address, address_bytes) == 0 &&
+                   syscall(SYS_listen, listener, BACKLOG) == 0;
+    return listens ? listener : -1;
+}
+
+bool control_socket_knock(void) {
+    int connection = new_socket();
+    if (connection < 0) {
+        return false;
+    }
+    bool connected = syscall(SYS_connect, connection, &address, address_bytes) == 0;
+    syscall(SYS_close, connection);
+    return connected;
+}
+
+// In a user namespace, all who have no id there look like one and the same user.
+static bool may_be_anyone(uid_t user) {
+    char buffer[64];
+    return user == UNMAPPED_USER &&
+           strstr(read_start_of("/proc/thread-self/uid_map", buffer, sizeof buffer),
+                  " 4294967295\n") == NULL;
+}
+
+// A client can have reports written to any file. So a program that may get its privileges back, or
+// that has some from its executable, answers root alone.
+bool control_socket_admits(int connection) {
+    struct ucred peer = {0};
+    socklen_t length = sizeof peer;
+    uid_t real = 0;
+    uid_t effective = 0;
+    uid_t saved = 0;
+    if (syscall(SYS_getsockopt, connection, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0 ||
+        syscall(SYS_getresuid, &real, &effective, &saved) != 0) {
+        return false;
+    }
+    return peer.uid == 0 || (peer.uid == real && peer.uid == effective && peer.uid == saved &&
+                             !getauxval(AT_SECURE) && !may_be_anyone(peer.uid));
+}
+
+void control_socket_reply(int connection, enum outcome outcome, int body) {
+    char header[] = CONTROL_MAGIC "..";
+    header[VERSION_OFFSET] = CONTROL_VERSION;
+    header[KIND_OFFSET] = (char)outcome;
+    union {
+        char bytes[CMSG_SPACE(sizeof body)];
+        struct cmsghdr header;
+    } rights = {{0}};
+    rights.header.cmsg_len = CMSG_LEN(sizeof body);
+    rights.header.cmsg_level = SOL_SOCKET;
+    rights.header.cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(&rights.header), &body, sizeof body);
+    struct msghdr message = {.msg_iov = &(struct iovec){header, REPLY_BYTES},
+                             .msg_iovlen = 1,
+                             .msg_control = &rights,
+                             .msg_controllen = body >= 0 ? sizeof rights : 0};
+    syscall(SYS_sendmsg, connection, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+}

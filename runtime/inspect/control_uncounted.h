@@ -1,0 +1,12 @@
+// Threads that do not keep the process alive. glibc counts threads, and calls exit on the one that
+// brings the count to zero; these are left out of that count. In all else they are ordinary, so
+// that they follow setuid.
+#pragma once
+
+#include <pthread.h>
+
+// Joinable, and with the program's signals blocked. 0 or an errno value.
+int uncounted_thread_create(pthread_t *thread, void *(*work)(void *));
+
+// Before that many of them return. If the process is already on its way out, this never returns.
+void uncounted_threads_prepare_to_end(unsigned count);
