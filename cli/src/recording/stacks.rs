@@ -45,6 +45,7 @@ pub struct Stacks {
     places: HashMap<ImageId, PlacesByOffset>,
     /// How many stacks, from the first on, have been looked up.
     looked_up: usize,
+    keeps_runtime_frames: bool,
 }
 
 impl Stacks {
@@ -88,13 +89,18 @@ impl Stacks {
         frames
     }
 
+    /// Whether `frames` also gives those of the C and C++ runtimes at either end.
+    pub fn keep_runtime_frames(&mut self, keeps: bool) {
+        (self.keeps_runtime_frames, self.looked_up) = (keeps, 0);
+    }
+
     /// Leaves out the runtime's frames at either end, unless the stack has no others.
     fn trimmed<'a>(&self, stack: &'a Stack) -> &'a [Address] {
         let is_runtime = |image: ImageId| self.images.get(image.0).is_runtime;
         let is_own = |address: &Address| !address.image.is_some_and(is_runtime);
         let all = &stack.addresses;
         match (all.iter().position(is_own), all.iter().rposition(is_own)) {
-            (Some(first), Some(last)) => &all[first..=last],
+            (Some(first), Some(last)) if !self.keeps_runtime_frames => &all[first..=last],
             _ => all,
         }
     }
