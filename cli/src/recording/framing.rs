@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::fields::{damage, Fields, LONGEST_NUMBER};
 use crate::message::{reason, Failure, Status};
 
-const MAGIC: &[u8] = b"\x89MOAT\r\n";
+pub const MAGIC: &[u8] = b"\x89MOAT\r\n";
 const VERSION: u8 = 1;
 const LONGEST_BODY: u64 = 64 << 10;
 const BUFFER_BYTES: usize = 256 << 10;

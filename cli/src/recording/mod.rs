@@ -1,7 +1,8 @@
 //! Recordings, as docs/recordings.md describes them.
 //!
 //! [`run`] makes them, a [`Reader`] gives their records one by one, and [`Stacks`] keeps and names
-//! the stacks that those refer to.
+//! the stacks that those refer to. A [`Source`] is the arguments that choose between a new
+//! recording of calls and saved ones, and a [`Playback`] gives the calls of either.
 
 // Until every command that reads recordings is there.
 #![allow(dead_code, unused_imports)]
@@ -9,16 +10,23 @@
 #[cfg(test)]
 pub mod encode;
 mod fields;
+mod folder;
 mod framing;
+mod output;
+mod playback;
 mod reader;
 mod record;
 mod run;
+mod source;
 mod stacks;
 #[cfg(test)]
 mod tests;
 
 pub use framing::join;
+pub use output::Output;
+pub use playback::{Event, Playback};
 pub use reader::Reader;
 pub use record::{Block, Call, Content, End, Process, Reach, Record, Scope, UNIT_WEIGHT};
 pub use run::{run, Recorded};
-pub use stacks::{StackId, Stacks};
+pub use source::Source;
+pub use stacks::{mentions, StackId, Stacks};

@@ -1,7 +1,7 @@
 //! Running a command whose processes write recordings.
 
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
+use std::fs::Permissions;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
@@ -11,6 +11,7 @@ use std::{env, io};
 
 use tempfile::TempDir;
 
+use super::folder::{self, numbers_of};
 use super::framing::failure;
 use crate::launch::{self, Prepared};
 use crate::message::{reason, Failure, Status};
@@ -27,7 +28,7 @@ pub struct Recorded {
     /// The command's own first, then by process id; those of one process in the order of `exec`.
     pub files: Vec<PathBuf>,
     /// The files go with it. A broken pipe ends this process, so drop it before printing.
-    _folder: TempDir,
+    _folder: Option<TempDir>,
 }
 
 /// `kind` is that of the option `record`. `defaults` are options that the user's own override.
@@ -45,18 +46,34 @@ pub fn run(
         );
         Failure::new(Status::Failed, message)
     })?;
-    let record = record_option(kind, folder.path());
-    let command = Prepared::new(command, |inherited| {
+    let command = prepare(command, options, defaults, kind, folder.path())?;
+    let mut recorded = run_into(&command, folder.path())?;
+    recorded._folder = Some(folder);
+    Ok(recorded)
+}
+
+/// `folder` must be absolute, since the command may change its directory.
+pub(super) fn prepare<'a>(
+    command: &'a [OsString],
+    options: &OptionArguments,
+    defaults: &str,
+    kind: &str,
+    folder: &Path,
+) -> Result<Prepared<'a>, Failure> {
+    let record = record_option(kind, folder);
+    Prepared::new(command, |inherited| {
         options.between(defaults, inherited, &record)
-    })?;
-    let (pid, status) = launch::run_child(&command)?;
-    let files = files_in(folder.path(), pid).map_err(|error| failure(folder.path(), &error))?;
+    })
+}
+
+pub(super) fn run_into(command: &Prepared, folder: &Path) -> Result<Recorded, Failure> {
+    let (pid, status) = launch::run_child(command)?;
     Ok(Recorded {
         pid,
         status,
         is_on_moat: command.is_on_moat,
-        files,
-        _folder: folder,
+        files: folder::recordings(folder, Some(pid)).map_err(|error| failure(folder, &error))?,
+        _folder: None,
     })
 }
 
@@ -91,21 +108,4 @@ fn record_option(kind: &str, folder: &Path) -> Vec<u8> {
         }
     }
     option
-}
-
-fn files_in(folder: &Path, first: u32) -> io::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        files.extend(numbers_of(&path).map(|(pid, serial)| (pid != first, pid, serial, path)));
-    }
-    files.sort();
-    Ok(files.into_iter().map(|(.., path)| path).collect())
-}
-
-/// Of PID.N.moat.
-fn numbers_of(path: &Path) -> Option<(u32, u32)> {
-    let name = path.file_name()?.to_str()?;
-    let (pid, serial) = name.strip_suffix(".moat")?.split_once('.')?;
-    Some((pid.parse().ok()?, serial.parse().ok()?))
 }

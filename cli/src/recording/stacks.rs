@@ -139,6 +139,12 @@ impl Stacks {
     }
 }
 
+/// Whether the text is in the frame as it is printed, or in its module's path.
+pub fn mentions(frame: &Frame, text: &str) -> bool {
+    let module = frame.module.as_deref().unwrap_or_default();
+    module.contains(text) || frame.to_string().contains(text)
+}
+
 /// Gives equal items one number, from 0 up.
 struct Numbered<T> {
     items: Vec<Rc<T>>,
