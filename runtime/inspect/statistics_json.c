@@ -74,7 +74,7 @@ static void add_heap(struct writer *writer, size_t index, const struct heap_stat
 static void add_violations(struct writer *writer) {
     const char *opening = "{\"kind\":";
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        for (moat_action action = 0; action < ACTION_COUNT; action++) {
+        for (unsigned action = 0; action < ACTION_COUNT; action++) {
             add_string(writer, opening, name_of_kind(kind));
             add_string(writer, ",\"action\":", action_name(action));
             add_number(writer, ",\"count\":", bugs_tally(kind, action));
