@@ -1,5 +1,6 @@
 // System calls that fill an array: groups, descriptors that are ready, and random bytes.
 #include "guard/arguments.h"
+#include "guard/wait.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -52,50 +53,52 @@ FAST_PATH bool fit_entries(struct call call, struct pollfd *entries, nfds_t *cou
     return *count != 0 || given == 0;
 }
 
-#define CHECKED_POLL(name, known, ...)                                                          \
-    (fit_entries(CALL(#name), entries, &count, known) ? NEXT(name)(entries, count, __VA_ARGS__) \
-                                                      : fail_cancellably())
+#define CHECKED_POLL(name, known, is_timed, mask, ...)                           \
+    (fit_entries(CALL(#name), entries, &count, known)                            \
+         ? RESUMED_WAIT(is_timed, mask, NEXT(name)(entries, count, __VA_ARGS__)) \
+         : fail_cancellably())
 
 GUARDED(int, poll, struct pollfd *entries, nfds_t count, int timeout) {
-    return CHECKED_POLL(poll, UNLIMITED, timeout);
+    return CHECKED_POLL(poll, UNLIMITED, timeout > 0, NULL, MILLISECONDS_LEFT(timeout));
 }
 
 GUARDED(int, __poll_chk, struct pollfd *entries, nfds_t count, int timeout, size_t known) {
-    return CHECKED_POLL(poll, known, timeout);
+    return CHECKED_POLL(poll, known, timeout > 0, NULL, MILLISECONDS_LEFT(timeout));
 }
 
 GUARDED(int, ppoll, struct pollfd *entries, nfds_t count, const struct timespec *timeout,
         const sigset_t *mask) {
-    return CHECKED_POLL(ppoll, UNLIMITED, timeout, mask);
+    return CHECKED_POLL(ppoll, UNLIMITED, timeout != NULL, mask, TIME_LEFT(timeout), mask);
 }
 
 GUARDED(int, __ppoll_chk, struct pollfd *entries, nfds_t count, const struct timespec *timeout,
         const sigset_t *mask, size_t known) {
-    return CHECKED_POLL(ppoll, known, timeout, mask);
+    return CHECKED_POLL(ppoll, known, timeout != NULL, mask, TIME_LEFT(timeout), mask);
 }
 
 // Events that have no room wait for the next call. With no room for even one, the kernel gets NULL,
 // and objects only if it has an event.
-#define CHECKED_EPOLL(name, ...)                                           \
-    size_t fitting = heap_room_for(events) / sizeof *events;               \
-    if (LIKELY(fitting != 0) || limit <= 0) {                              \
-        limit = limit > 0 ? (int)min_size((size_t)limit, fitting) : limit; \
-        return NEXT(name)(descriptor, events, limit, __VA_ARGS__);         \
-    }                                                                      \
-    struct epoll_event *volatile nowhere = NULL;                           \
-    int result = NEXT(name)(descriptor, nowhere, 1, __VA_ARGS__);          \
-    if (result < 0 && errno == EFAULT) {                                   \
-        report_runaway(CALL(#name), USE_RECEIVE, events, sizeof *events);  \
-    }                                                                      \
+#define CHECKED_EPOLL(name, mask, ...)                                                             \
+    size_t fitting = heap_room_for(events) / sizeof *events;                                       \
+    if (LIKELY(fitting != 0) || limit <= 0) {                                                      \
+        limit = limit > 0 ? (int)min_size((size_t)limit, fitting) : limit;                         \
+        return RESUMED_WAIT(timeout > 0, mask,                                                     \
+                            NEXT(name)(descriptor, events, limit, __VA_ARGS__));                   \
+    }                                                                                              \
+    struct epoll_event *volatile nowhere = NULL;                                                   \
+    int result = RESUMED_WAIT(timeout > 0, mask, NEXT(name)(descriptor, nowhere, 1, __VA_ARGS__)); \
+    if (result < 0 && errno == EFAULT) {                                                           \
+        report_runaway(CALL(#name), USE_RECEIVE, events, sizeof *events);                          \
+    }                                                                                              \
     return result
 
 GUARDED(int, epoll_wait, int descriptor, struct epoll_event *events, int limit, int timeout) {
-    CHECKED_EPOLL(epoll_wait, timeout);
+    CHECKED_EPOLL(epoll_wait, NULL, MILLISECONDS_LEFT(timeout));
 }
 
 GUARDED(int, epoll_pwait, int descriptor, struct epoll_event *events, int limit, int timeout,
         const sigset_t *mask) {
-    CHECKED_EPOLL(epoll_pwait, timeout, mask);
+    CHECKED_EPOLL(epoll_pwait, mask, MILLISECONDS_LEFT(timeout), mask);
 }
 
 GUARDED(ssize_t, getrandom, void *to, size_t bytes, unsigned flags) {
@@ -105,7 +108,15 @@ GUARDED(ssize_t, getrandom, void *to, size_t bytes, unsigned flags) {
             return fail_cancellably();
         }
     }
-    return NEXT(getrandom)(to, bytes, flags);
+    for (size_t done = 0;;) { // a stop cuts a long request short
+        interruption_forget();
+        ssize_t more = NEXT(getrandom)((char *)to + done, bytes - done, flags);
+        bool is_stopped = interruption_take(more);
+        done += more > 0 ? (size_t)more : 0;
+        if (!is_stopped || done == bytes) {
+            return done != 0 ? (ssize_t)done : more;
+        }
+    }
 }
 
 // It has no short count, and a key that is shorter than the program thinks must not pass.

@@ -36,6 +36,12 @@ int descriptor_option(int descriptor, int option) {
     return ASK(getsockopt, descriptor, SOL_SOCKET, option, &value, &size) == 0 ? value : -1;
 }
 
+struct timespec descriptor_timeout(int descriptor, int option) {
+    struct timeval value = {0};
+    ASK(getsockopt, descriptor, SOL_SOCKET, option, &value, &(socklen_t){sizeof value});
+    return (struct timespec){value.tv_sec, value.tv_usec * 1000};
+}
+
 bool descriptor_is_datagram(int descriptor) {
     int type = descriptor_option(descriptor, SO_TYPE);
     return type != -1 && type != SOCK_STREAM;
@@ -69,6 +75,20 @@ enum source descriptor_source(int descriptor) {
 bool descriptor_is_direct(int descriptor) {
     long flags = ASK(fcntl, descriptor, F_GETFL);
     return flags > 0 && (flags & O_DIRECT);
+}
+
+bool descriptor_blocks(int descriptor) {
+    long flags = ASK(fcntl, descriptor, F_GETFL);
+    return flags >= 0 && !(flags & O_NONBLOCK);
+}
+
+bool descriptor_is_device(int descriptor) {
+    struct stat status;
+    return ASK(newfstatat, descriptor, "", &status, AT_EMPTY_PATH) == 0 && S_ISCHR(status.st_mode);
+}
+
+bool descriptor_is_terminal(int descriptor) {
+    return ASK(ioctl, descriptor, TCGETS, &(struct termios){0}) == 0;
 }
 
 bool descriptor_gives_lines(int descriptor) {

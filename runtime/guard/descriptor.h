@@ -4,6 +4,7 @@
 #include "os/base.h"
 
 #include <sys/types.h>
+#include <time.h>
 
 enum source {
     SOURCE_FILE,     // can be read at an offset, so a look takes nothing away
@@ -20,7 +21,12 @@ enum source descriptor_source(int descriptor);
 // A value of SOL_SOCKET, or -1.
 int descriptor_option(int descriptor, int option);
 bool descriptor_is_datagram(int descriptor);
+// SO_RCVTIMEO or SO_SNDTIMEO. Zero if there is none.
+struct timespec descriptor_timeout(int descriptor, int option);
 bool descriptor_is_direct(int descriptor);
+bool descriptor_blocks(int descriptor);
+bool descriptor_is_device(int descriptor);
+bool descriptor_is_terminal(int descriptor);
 // Whether it is a terminal that gives one line to each read.
 bool descriptor_gives_lines(int descriptor);
 

@@ -1,6 +1,14 @@
 #include "guard/message.h"
 
+#include "guard/wait_sockets.h"
+
 #include <limits.h>
+
+#define RESUMED_MESSAGE(use, name, header)                                   \
+    RESUMED_TRANSFER(descriptor, use, NEXT(name)(descriptor, header, flags), \
+                     .route = ROUTE_MESSAGE, .parts = (header)->msg_iov,     \
+                     .part_count = (header)->msg_iovlen, .flags = flags,     \
+                     .message = (struct msghdr *)(header))
 
 // The kernel touches no more of an address than this, and refuses a negative length.
 static size_t name_bytes(const struct msghdr *message) {
@@ -47,7 +55,7 @@ static SLOW_PATH ssize_t receive_cut(struct call call, int descriptor, struct ms
 
     struct transfer transfer = transfer_of(call, descriptor, &copy, flags);
     ssize_t result = vector_passes(given.msg_iov, given.msg_iovlen, &(uintptr_t){0})
-                         ? NEXT(recvmsg)(descriptor, &copy, flags)
+                         ? RESUMED_MESSAGE(USE_RECEIVE, recvmsg, &copy)
                          : transfer_within_room(&transfer, USE_RECEIVE);
     if (result < 0) {
         return result;
@@ -78,11 +86,11 @@ static SLOW_PATH ssize_t send_cut(struct call call, int descriptor, const struct
 }
 
 ssize_t message_receive(struct call call, int descriptor, struct msghdr *message, int flags) {
-    return any_message_passes(message) ? NEXT(recvmsg)(descriptor, message, flags)
+    return any_message_passes(message) ? RESUMED_MESSAGE(USE_RECEIVE, recvmsg, message)
                                        : receive_cut(call, descriptor, message, flags);
 }
 
 ssize_t message_send(struct call call, int descriptor, const struct msghdr *message, int flags) {
-    return any_message_passes(message) ? NEXT(sendmsg)(descriptor, message, flags)
+    return any_message_passes(message) ? RESUMED_MESSAGE(USE_SEND, sendmsg, message)
                                        : send_cut(call, descriptor, message, flags);
 }

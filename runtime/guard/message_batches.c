@@ -1,10 +1,10 @@
 // recvmmsg and sendmmsg. A batch that has too little room anywhere goes one message at a time.
+#include "guard/descriptor.h"
 #include "guard/message.h"
+#include "guard/wait_sockets.h"
 
 #include <limits.h>
 #include <time.h>
-
-enum { NANOSECONDS_PER_SECOND = 1000000000 };
 
 static SLOW_PATH bool batch_passes(const struct mmsghdr *batch, size_t count) {
     uintptr_t proven_page = 0;
@@ -126,19 +126,60 @@ static SLOW_PATH int send_each(struct call call, int descriptor, struct mmsghdr 
     return batch_result(done, error);
 }
 
+// Some kernels leave their reason for giving up as the socket's next error, which this clears.
+static bool has_other_error(int descriptor) {
+    enum { KERNELS_RESTART = 512 };
+    int error = descriptor_option(descriptor, SO_ERROR);
+    return error != 0 && error != EINTR && error != KERNELS_RESTART;
+}
+
+static int receive_rest(int descriptor, struct mmsghdr *batch, unsigned count, int flags,
+                        struct timespec *timeout, int done) {
+    bool waits = !(flags & (MSG_DONTWAIT | MSG_WAITFORONE)) && descriptor_blocks(descriptor);
+    if ((unsigned)done == count || !waits || has_other_error(descriptor) ||
+        (timeout != NULL && nanoseconds_of(*timeout) == 0)) {
+        return done;
+    }
+    int error = errno;
+    int more = receive_each(CALL("recvmmsg"), descriptor, batch + done, count - (unsigned)done,
+                            flags, timeout);
+    errno = error;
+    return more > 0 ? done + more : done;
+}
+
+static int send_rest(int descriptor, struct mmsghdr *batch, unsigned count, int flags, int done) {
+    struct mmsghdr *last = &batch[done - 1];
+    struct transfer transfer = {.route = ROUTE_MESSAGE,
+                                .descriptor = descriptor,
+                                .parts = last->msg_hdr.msg_iov,
+                                .part_count = last->msg_hdr.msg_iovlen,
+                                .flags = flags};
+    last->msg_len = (unsigned)transfer_rest(&transfer, USE_SEND, last->msg_len);
+    if (!is_sent_whole(last)) {
+        return done;
+    }
+    int error = errno;
+    int more = send_each(CALL("sendmmsg"), descriptor, batch + done, count - (unsigned)done, flags);
+    errno = error;
+    return more > 0 ? done + more : done;
+}
+
 GUARDED(int, recvmmsg, int descriptor, struct mmsghdr *batch, unsigned count, int flags,
         struct timespec *timeout) {
     if (!has_room(CALL("recvmmsg"), USE_RECEIVE, timeout, sizeof *timeout)) {
         return fail_cancellably();
     }
     return batch_passes(batch, count)
-               ? NEXT(recvmmsg)(descriptor, batch, count, flags, timeout)
+               ? RESUMED_ON(descriptor, USE_RECEIVE,
+                            NEXT(recvmmsg)(descriptor, batch, count, flags, timeout),
+                            receive_rest(descriptor, batch, count, flags, timeout, done))
                : receive_each(CALL("recvmmsg"), descriptor, batch, count, flags, timeout);
 }
 
 GUARDED(int, sendmmsg, int descriptor, struct mmsghdr *batch, unsigned count, int flags) {
     unsigned taken = (unsigned)min_size(count, IOV_MAX); // the kernel's own limit
     return batch_passes(batch, taken)
-               ? NEXT(sendmmsg)(descriptor, batch, count, flags)
+               ? RESUMED_ON(descriptor, USE_SEND, NEXT(sendmmsg)(descriptor, batch, count, flags),
+                            send_rest(descriptor, batch, taken, flags, done))
                : send_each(CALL("sendmmsg"), descriptor, batch, taken, flags);
 }

@@ -1,5 +1,5 @@
 // read and write, with their p, v and 64 forms.
-#include "guard/transfer.h"
+#include "guard/wait_sockets.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -17,7 +17,7 @@ static SLOW_PATH ssize_t cut_buffer(enum use use, struct call call, enum route r
         &(struct transfer){call, route, descriptor, &part, 1, .offset = offset}, use);
 }
 
-// Not inlined, so that its caller has no local variable and can end in a jump.
+// Not inlined, so that a caller which has no other local variable can end in a jump.
 static SLOW_PATH bool parts_pass(const struct iovec *parts, int count) {
     uintptr_t proven_page = 0;
     return vector_passes(parts, (size_t)count, &proven_page);
@@ -30,9 +30,10 @@ static SLOW_PATH ssize_t cut_parts(enum use use, struct call call, enum route ro
         use);
 }
 
-#define PLAIN(name, use)                          \
-    (buffer_passes(buffer, length)                \
-         ? NEXT(name)(descriptor, buffer, length) \
+#define PLAIN(name, use)                                                             \
+    (buffer_passes(buffer, length)                                                   \
+         ? RESUMED_TRANSFER(descriptor, use, NEXT(name)(descriptor, buffer, length), \
+                            ONE_PART(buffer, length))                                \
          : cut_buffer(use, CALL(#name), ROUTE_PLAIN, descriptor, buffer, length, 0))
 
 #define AT_OFFSET(name, use)                              \
@@ -68,12 +69,13 @@ GUARDED(ssize_t, write, int descriptor, const void *buffer, size_t length) {
         return AT_OFFSET(name, USE_SEND);                                                     \
     }
 
-#define GUARD_VECTOR(name, use)                                                          \
-    GUARDED(ssize_t, name, int descriptor, const struct iovec *parts, int count) {       \
-        if (parts_pass(parts, count)) {                                                  \
-            return NEXT(name)(descriptor, parts, count);                                 \
-        }                                                                                \
-        return cut_parts(use, CALL(#name), ROUTE_PLAIN, descriptor, parts, count, 0, 0); \
+#define GUARD_VECTOR(name, use)                                                            \
+    GUARDED(ssize_t, name, int descriptor, const struct iovec *parts, int count) {         \
+        if (parts_pass(parts, count)) {                                                    \
+            return RESUMED_TRANSFER(descriptor, use, NEXT(name)(descriptor, parts, count), \
+                                    .parts = parts, .part_count = (size_t)count);          \
+        }                                                                                  \
+        return cut_parts(use, CALL(#name), ROUTE_PLAIN, descriptor, parts, count, 0, 0);   \
     }
 
 #define GUARD_VECTOR_AT_OFFSET(name, use)                                                         \
@@ -88,7 +90,10 @@ GUARDED(ssize_t, write, int descriptor, const void *buffer, size_t length) {
     GUARDED(ssize_t, name, int descriptor, const struct iovec *parts, int count, off_t offset, \
             int flags) {                                                                       \
         if (parts_pass(parts, count)) {                                                        \
-            return NEXT(name)(descriptor, parts, count, offset, flags);                        \
+            return RESUMED_TRANSFER(                                                           \
+                descriptor, use, NEXT(name)(descriptor, parts, count, offset, flags),          \
+                .route = ROUTE_WITH_FLAGS, .parts = parts, .part_count = (size_t)count,        \
+                .offset = offset, .flags = flags);                                             \
         }                                                                                      \
         return cut_parts(use, CALL(#name), ROUTE_WITH_FLAGS, descriptor, parts, count, offset, \
                          flags);                                                               \

@@ -1,7 +1,12 @@
 // recv and send, with their from, to and msg forms.
 #include "guard/message.h"
+#include "guard/wait_sockets.h"
 
 #include <limits.h>
+
+#define RESUMED_BUFFER(use, name, ...)                                                     \
+    RESUMED_TRANSFER(descriptor, use, NEXT(name)(descriptor, buffer, length, __VA_ARGS__), \
+                     .route = ROUTE_MESSAGE, ONE_PART(buffer, length), .flags = flags)
 
 // Unlike read and write, these take any length, and cut it to what an int holds.
 static struct iovec only_part(const void *buffer, size_t length) {
@@ -49,7 +54,7 @@ static SLOW_PATH bool name_passes(const struct sockaddr *name, const socklen_t *
 
 FAST_PATH ssize_t checked_recv(int descriptor, void *buffer, size_t length, int flags) {
     if (LIKELY(length <= heap_room_for(buffer))) {
-        return NEXT(recv)(descriptor, buffer, length, flags);
+        return RESUMED_BUFFER(USE_RECEIVE, recv, flags);
     }
     return receive_as_message(CALL("recv"), descriptor, buffer, length, flags, NULL, NULL);
 }
@@ -58,7 +63,7 @@ FAST_PATH ssize_t checked_recvfrom(int descriptor, void *buffer, size_t length, 
                                    struct sockaddr *name, socklen_t *name_length) {
     if (LIKELY(length <= heap_room_for(buffer)) &&
         (name == NULL || name_passes(name, name_length))) {
-        return NEXT(recvfrom)(descriptor, buffer, length, flags, name, name_length);
+        return RESUMED_BUFFER(USE_RECEIVE, recvfrom, flags, name, name_length);
     }
     return receive_as_message(CALL("recvfrom"), descriptor, buffer, length, flags, name,
                               name_length);
@@ -89,7 +94,7 @@ GUARDED(ssize_t, recvmsg, int descriptor, struct msghdr *message, int flags) {
 
 GUARDED(ssize_t, send, int descriptor, const void *buffer, size_t length, int flags) {
     if (LIKELY(length <= heap_room_for(buffer))) {
-        return NEXT(send)(descriptor, buffer, length, flags);
+        return RESUMED_BUFFER(USE_SEND, send, flags);
     }
     return send_as_message(CALL("send"), descriptor, buffer, length, flags, NULL, 0);
 }
@@ -97,7 +102,7 @@ GUARDED(ssize_t, send, int descriptor, const void *buffer, size_t length, int fl
 GUARDED(ssize_t, sendto, int descriptor, const void *buffer, size_t length, int flags,
         const struct sockaddr *name, socklen_t name_length) {
     if (LIKELY(length <= heap_room_for(buffer) && name_length <= heap_room_for(name))) {
-        return NEXT(sendto)(descriptor, buffer, length, flags, name, name_length);
+        return RESUMED_BUFFER(USE_SEND, sendto, flags, name, name_length);
     }
     return send_as_message(CALL("sendto"), descriptor, buffer, length, flags, name, name_length);
 }

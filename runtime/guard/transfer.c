@@ -1,5 +1,7 @@
 #include "guard/transfer.h"
 
+#include "guard/wait_sockets.h"
+
 #include <limits.h>
 
 enum { PARTS_ON_STACK = 32 }; // all of IOV_MAX would fill a stack of 16 KiB
@@ -68,7 +70,11 @@ ssize_t transfer_first(const struct transfer *transfer, enum use use, size_t byt
         parts[count].iov_len = min_size(parts[count].iov_len, bytes);
         bytes -= parts[count].iov_len;
     }
-    ssize_t result = make_call(transfer, use, parts, (int)count);
+    struct transfer cut = *transfer;
+    cut.parts = parts;
+    cut.part_count = count;
+    ssize_t result = RESUMED_ON(cut.descriptor, use, make_call(&cut, use, parts, (int)count),
+                                transfer_rest(&cut, use, done));
     if (parts != few) {
         scratch_unmap(parts, copy_bytes);
     }

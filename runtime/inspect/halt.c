@@ -15,7 +15,7 @@ enum { RED_ZONE = 0 };
 #define STACK_POINTER(context) ((uintptr_t)(context)->uc_mcontext.sp)
 #endif
 
-enum { OUR_VALUE = 0x6d6f6174, HEAD_START_NAPS = 100, HEAD_START_NAP_MICROSECONDS = 200 };
+enum { HEAD_START_NAPS = 100, HEAD_START_NAP_MICROSECONDS = 200 };
 
 static void (*glibc_handler)(int, siginfo_t *, void *);
 
@@ -45,7 +45,8 @@ static struct stretch frame_of(const ucontext_t *context) {
     uintptr_t interrupted = STACK_POINTER(context);
     uintptr_t bottom = (uintptr_t)context->uc_stack.ss_sp;
     uintptr_t top = bottom + context->uc_stack.ss_size;
-    bool has_switched = bottom <= start && start < top && (interrupted < start || interrupted > top);
+    bool has_switched =
+        bottom <= start && start < top && (interrupted < start || interrupted > top);
     return (struct stretch){start, has_switched ? top : interrupted};
 }
 
@@ -79,13 +80,13 @@ static void wait_at_gate(const ucontext_t *context) {
 // glibc's own signal halts the thread too, because none is sent to a thread that has one pending.
 static void on_signal(int signal, siginfo_t *details, void *context) {
     int saved_errno = errno;
-    bool is_ours = details->si_code == SI_TIMER && details->si_value.sival_int == OUR_VALUE;
+    bool is_ours = interruption_is_ours(details);
     if (!is_ours) {
         PEEK(glibc_handler)(signal, details, context);
     }
     wait_at_gate(context);
     if (is_ours) {
-        interruption_note(context);
+        interruption_note(context, saved_errno);
     }
     errno = saved_errno;
 }
@@ -105,13 +106,6 @@ bool halt_install(void) {
     action.flags |= SA_SIGINFO | SA_RESTART | SA_ONSTACK;
     action.mask = UINT64_MAX;
     return signal_action_set(STOP_SIGNAL, &action);
-}
-
-// As from a timer, because execve discards those. Any other would kill the new program.
-int halt_send(pid_t process, pid_t thread) {
-    siginfo_t details = {.si_signo = STOP_SIGNAL, .si_code = SI_TIMER};
-    details.si_value.sival_int = OUR_VALUE;
-    return syscall(SYS_rt_tgsigqueueinfo, process, thread, STOP_SIGNAL, &details) == 0 ? 0 : errno;
 }
 
 void halt_close_gate(void) {
@@ -154,17 +148,33 @@ static void wake_released(void) {
     futex(&openings, FUTEX_WAKE_PRIVATE, INT_MAX, 0);
 }
 
-// The kernel offers a signal for the process to the main thread first, and programs count on it.
-// So that thread gets a head start if one has come during the stop.
-static void release_main_thread(struct arrival *arrival) {
-    sigset_t mask = {.__val = {arrival->mask->__val[0]}};
+// Lets the thread go first if a signal for the process has come during the stop and it can take it.
+// Otherwise each thread that could would end its call with EINTR, and only one run the handler.
+static bool give_head_start(struct arrival *arrival, uint64_t *due) {
+    uint64_t mask = arrival->mask->__val[0];
+    if ((*due & ~mask) == 0) {
+        return false;
+    }
     release(arrival);
-    for (int naps = 0; naps < HEAD_START_NAPS && signals_due(&mask) != 0; naps++) {
-        if (naps == 0) {
-            wake_released();
-        }
+    wake_released();
+    for (int naps = 0; naps < HEAD_START_NAPS && signals_due(mask) != 0; naps++) {
         futex(&openings, FUTEX_WAIT_PRIVATE, PEEK(openings), HEAD_START_NAP_MICROSECONDS);
     }
+    *due &= mask;
+    return true;
+}
+
+// Gives the list of those that are still halted. `only` is a thread's id, or 0 for all.
+static struct arrival *give_head_starts(struct arrival *list, pid_t only, uint64_t *due) {
+    for (struct arrival **link = &list; *due != 0 && *link != &nobody;) {
+        struct arrival *earlier = (*link)->earlier;
+        if ((only == 0 || (*link)->id == only) && give_head_start(*link, due)) {
+            *link = earlier;
+        } else {
+            link = &(*link)->earlier;
+        }
+    }
+    return list;
 }
 
 void halt_open_gate(void) {
@@ -172,15 +182,10 @@ void halt_open_gate(void) {
     if (list == NULL || list == &nobody) {
         return;
     }
-    pid_t process = (pid_t)task_process_id();
-    for (struct arrival **link = &list; *link != &nobody; link = &(*link)->earlier) {
-        struct arrival *arrival = *link;
-        if (arrival->id == process) {
-            *link = arrival->earlier;
-            release_main_thread(arrival);
-            break;
-        }
-    }
+    // The kernel offers such a signal to the main thread first, and programs count on it.
+    uint64_t due = signals_due(0);
+    list = give_head_starts(list, (pid_t)task_process_id(), &due);
+    list = give_head_starts(list, 0, &due);
     while (list != &nobody) {
         struct arrival *arrival = list;
         list = arrival->earlier;

@@ -15,9 +15,6 @@ struct arrival {
     struct halted_thread thread;
 };
 
-// 0 or an errno value, which is ESRCH if the thread has ended.
-int halt_send(pid_t process, pid_t thread);
-
 void halt_close_gate(void);
 // One of the threads that have come since the last call, or NULL.
 const struct arrival *halt_next_arrival(void);
@@ -25,5 +22,5 @@ const struct arrival *halt_next_arrival(void);
 void halt_await(size_t count, long microseconds);
 void halt_open_gate(void);
 
-// Puts the handler in front of glibc's, unless it is there. Needed before halt_send.
+// Puts the handler in front of glibc's, unless it is there. Needed before interruption_send.
 bool halt_install(void);

@@ -5,6 +5,7 @@
 #include "inspect/halt.h"
 #include "inspect/roster.h"
 #include "inspect/tasks.h"
+#include "os/interruption.h"
 #include "os/task.h"
 
 #include <errno.h>
@@ -44,7 +45,7 @@ static int call(struct member *member) {
     if (roster.tally[THREAD_CALLED] == 0 && !halt_install()) {
         return ENOTSUP;
     }
-    int error = halt_send(process, member->id);
+    int error = interruption_send(process, member->id);
     if (error == 0) {
         roster_set(member, THREAD_CALLED);
     }
