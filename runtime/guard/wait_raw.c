@@ -4,6 +4,7 @@
 #include "guard/wait.h"
 
 #include <linux/futex.h>
+#include <stdarg.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,10 +25,18 @@ FAST_PATH bool is_wait(long number, long operation, long timeout) {
                                           (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET));
 }
 
-// Like glibc's, it takes six arguments however many were given. It ends in a jump, so that a call
-// which returns twice, or on another stack, finds no frame of Moat's.
-GUARDED(long, syscall, long number, long first, long second, long third, long fourth, long fifth,
-        long sixth) {
+// Like glibc's, it takes six arguments however many were given. They must not be named: the last
+// would lie on the stack, among the caller's own variables, where the compiler might store to it.
+GUARDED(long, syscall, long number, ...) {
+    va_list list;
+    va_start(list, number);
+    long first = va_arg(list, long);
+    long second = va_arg(list, long);
+    long third = va_arg(list, long);
+    long fourth = va_arg(list, long);
+    long fifth = va_arg(list, long);
+    long sixth = va_arg(list, long);
+    va_end(list);
     if (UNLIKELY(is_wait(number, second, fourth))) {
         return wait_call(number, first, second, third, fourth, fifth, sixth);
     }

@@ -5,6 +5,7 @@
 #include <aio.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <linux/aio_abi.h>
 #include <linux/futex.h>
 #include <netinet/in.h>
 #include <poll.h>
@@ -40,6 +41,7 @@ static struct mmsghdr batch = {.msg_hdr = {.msg_iov = &part, .msg_iovlen = 1}};
 static struct epoll_event event;
 static struct sembuf take = {.sem_op = -1};
 static struct aiocb request = {.aio_buf = &byte, .aio_nbytes = 1};
+static aio_context_t kernel_queue;
 static long letter[2] = {1};
 
 struct listener {
@@ -102,6 +104,7 @@ void prepare_sleepers(int milliseconds) {
     busy_tcp = listen_on(AF_INET, true);
     request.aio_fildes = untimed[0];
     REQUIRE_EQUAL(aio_read(&request), 0);
+    REQUIRE_EQUAL(syscall(SYS_io_setup, 1, &kernel_queue), 0);
     semaphores = semget(IPC_PRIVATE, 1, 0600);
     queue = msgget(IPC_PRIVATE, 0600);
     full_queue = msgget(IPC_PRIVATE, 0600);
@@ -170,6 +173,9 @@ static long as_failure(int error) {
     X(futex_until,                                                                              \
       C(syscall)(SYS_futex, &word, FUTEX_WAIT_BITSET, 0, deadline(CLOCK_MONOTONIC), NULL, -1),  \
       -ETIMEDOUT, .ignores_cancellation = true)                                                 \
+    X(io_getevents,                                                                             \
+      C(syscall)(SYS_io_getevents, kernel_queue, 1L, 1L, &(struct io_event){0}, &span), 0,      \
+      .ignores_cancellation = true)                                                             \
     X(pipe, read(untimed[0], &byte, 1), UNTIMED, .is_repeated_by_kernel = true)                 \
     X(read, C(read)(quiet[0], &byte, 1), -EAGAIN)                                               \
     X(read_chk, C(__read_chk)(quiet[0], &byte, 1, 1), -EAGAIN)                                  \
