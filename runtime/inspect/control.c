@@ -2,12 +2,13 @@
 
 #include "inspect/control_threads.h"
 #include "os/lock.h"
+#include "os/task.h"
 
 #include <pthread.h>
 
 static struct lock settling_lock;
 static bool is_wanted;
-static bool is_started; // and not joined yet
+static size_t started_in; // a process, or 0 once the threads are joined
 
 void control_configure(const struct options *options) {
     bool wanted = options->value[OPTION_CONTROL];
@@ -18,24 +19,33 @@ void control_configure(const struct options *options) {
 }
 
 bool control_is_in_use(void) {
-    return PEEK(is_wanted) || PEEK(is_started) || PEEK(settling_lock.word) != 0;
+    return PEEK(is_wanted) || PEEK(started_in) != 0 || PEEK(settling_lock.word) != 0;
 }
 
-int control_settle(const struct control_hooks *hooks) {
-    if (control_threads_include_caller()) {
-        return 0; // they cannot wait for their own end, and see for themselves if it has come
+// The threads cannot wait for their own end, and see for themselves if it has come. A child that
+// was made without fork's handlers has its parent's word for them, and no threads.
+static bool may_settle(void) {
+    size_t home = PEEK(started_in);
+    return !control_threads_include_caller() && !task_is_borrowing() &&
+           (home == 0 || home == task_process_id());
+}
+
+int control_settle(const struct control_hooks *hooks, enum control_aim aim) {
+    if (!may_settle()) {
+        return 0;
     }
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     lock_acquire(&settling_lock);
-    if (is_started && (!PEEK(is_wanted) || control_threads_are_dismissed())) {
+    if (started_in != 0 &&
+        (aim == CONTROL_AFRESH || !PEEK(is_wanted) || control_threads_are_dismissed())) {
         control_threads_join();
-        POKE(is_started, false);
+        POKE(started_in, 0);
     }
     int error = 0;
-    if (!is_started && PEEK(is_wanted)) {
+    if (started_in == 0 && PEEK(is_wanted)) {
         error = control_threads_start(hooks);
-        POKE(is_started, error == 0);
+        POKE(started_in, error == 0 ? task_process_id() : 0);
     }
     lock_release(&settling_lock);
     pthread_setcancelstate(cancel_state, NULL);
@@ -45,7 +55,7 @@ int control_settle(const struct control_hooks *hooks) {
 void control_forget(void) {
     if (control_is_in_use()) {
         settling_lock = (struct lock){0};
-        is_started = false;
+        started_in = 0;
         control_threads_forget();
     }
 }

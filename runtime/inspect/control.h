@@ -11,6 +11,9 @@ struct control_hooks {
     int (*trim)(size_t pad);
 };
 
+// New threads have the capabilities, and any filter, of the one that starts them.
+enum control_aim { CONTROL_AS_WANTED, CONTROL_AFRESH };
+
 // Notes what is wanted. One thread at a time.
 void control_configure(const struct options *options);
 
@@ -20,7 +23,7 @@ bool control_is_in_use(void);
 // Starts or ends the threads, as was wanted, and waits until that is done. Call it with no lock
 // held, and once the loader has initialised libc. It may allocate, and changes errno.
 // 0, or an errno value after a message.
-int control_settle(const struct control_hooks *hooks);
+int control_settle(const struct control_hooks *hooks, enum control_aim aim);
 
 // In a fork child, which has none of the threads.
 void control_forget(void);

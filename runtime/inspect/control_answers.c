@@ -2,12 +2,14 @@
 
 #include "heap/verify.h"
 #include "inspect/control_threads.h"
+#include "inspect/scan.h"
 #include "inspect/snapshot.h"
 #include "inspect/statistics_json.h"
 #include "options/show.h"
 #include "os/output.h"
 #include "report/journal.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -68,8 +70,12 @@ static void run_errand(void *argument) {
     }
 }
 
-static enum outcome fail(int body, int error) {
-    const char *reason = strerrordesc_np(error) ?: "unknown error";
+static const char *reason_for(int error) {
+    return error == EFBIG ? "the reply is longer than its ulimit -f allows"
+                          : strerrordesc_np(error) ?: "unknown error";
+}
+
+static enum outcome fail(int body, const char *reason) {
     syscall(SYS_ftruncate, body, 0);
     syscall(SYS_pwrite64, body, reason, strlen(reason), 0);
     return OUTCOME_FAILED;
@@ -81,7 +87,7 @@ static SLOW_PATH enum outcome answer_by_errand(const struct control_request *req
     struct exchange exchange = {request, hooks, text_in(buffer, sizeof buffer), OUTCOME_DONE};
     control_run_errand(run_errand, &exchange);
     int error = output_write(body, buffer, exchange.answer.length);
-    return error == 0 ? exchange.outcome : fail(body, error);
+    return error == 0 ? exchange.outcome : fail(body, reason_for(error));
 }
 
 enum outcome control_answer(const struct control_request *request,
@@ -91,8 +97,11 @@ enum outcome control_answer(const struct control_request *request,
         error = statistics_write(body);
     } else if (request->kind == REQUEST_SNAPSHOT) {
         error = snapshot_write(body, (enum scope)request->argument[0]);
+        if (error != 0 && error != EFBIG && error != ENOSPC) {
+            return fail(body, scan_problem(error));
+        }
     } else {
         return answer_by_errand(request, hooks, body);
     }
-    return error == 0 ? OUTCOME_DONE : fail(body, error);
+    return error == 0 ? OUTCOME_DONE : fail(body, reason_for(error));
 }

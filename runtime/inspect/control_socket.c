@@ -7,6 +7,7 @@
 #include "os/text.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -94,8 +95,14 @@ static bool may_be_anyone(uid_t user) {
                   " 4294967295\n") == NULL;
 }
 
+static bool has_capabilities(void) {
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    return syscall(SYS_capget, &header, sets) != 0 || (sets[0].permitted | sets[1].permitted) != 0;
+}
+
 // A client can have reports written to any file. So a program that may get its privileges back, or
-// that has some from its executable, answers root alone.
+// that has some which its user lacks, answers root alone.
 bool control_socket_admits(int connection) {
     struct ucred peer = {0};
     socklen_t length = sizeof peer;
@@ -106,8 +113,9 @@ bool control_socket_admits(int connection) {
         syscall(SYS_getresuid, &real, &effective, &saved) != 0) {
         return false;
     }
-    return peer.uid == 0 || (peer.uid == real && peer.uid == effective && peer.uid == saved &&
-                             !getauxval(AT_SECURE) && !may_be_anyone(peer.uid));
+    return peer.uid == 0 ||
+           (peer.uid == real && peer.uid == effective && peer.uid == saved &&
+            !getauxval(AT_SECURE) && !has_capabilities() && !may_be_anyone(peer.uid));
 }
 
 void control_socket_reply(int connection, enum outcome outcome, int body) {

@@ -80,7 +80,7 @@ static bool change_options(const char *text, option_complaint *complaint, void *
 }
 
 // glibc allocates for a new thread. That must not come from a private heap, which may be destroyed.
-static int settle_control(void) {
+static int settle_control(enum control_aim aim) {
     static const struct control_hooks hooks = {current_options, change_options, own_malloc_trim};
     if (!control_is_in_use()) {
         return 0;
@@ -88,7 +88,7 @@ static int settle_control(void) {
     int saved_errno = errno;
     struct moat_heap *heap = thread_heap;
     thread_heap = NULL;
-    int error = control_settle(&hooks);
+    int error = control_settle(&hooks, aim);
     thread_heap = heap;
     thread_cache = heap == NULL ? own_cache : (struct cache *)&no_cache;
     errno = saved_errno;
@@ -127,13 +127,13 @@ __attribute__((constructor(101))) static void construct(int count, char **argume
     }
     rebind_libraries();
     // Not in start, which the loader may call. By now it has set up all that threads need of libc.
-    settle_control();
+    settle_control(CONTROL_AS_WANTED);
     errno = saved_errno;
 }
 
 void process_resume_in_child(void) {
     control_forget();
-    settle_control();
+    settle_control(CONTROL_AS_WANTED);
 }
 
 int process_set_options(const char *text) {
@@ -142,7 +142,7 @@ int process_set_options(const char *text) {
     if (!change_options(text, complain, NULL)) {
         return EINVAL;
     }
-    return setting(OPTION_CONTROL) != had_control ? settle_control() : 0;
+    return setting(OPTION_CONTROL) != had_control ? settle_control(CONTROL_AS_WANTED) : 0;
 }
 
 // A private heap takes every key but those of the whole process.
@@ -193,3 +193,15 @@ static int lock_all_memory(int flags) {
 }
 
 EXPORT_AS(lock_all_memory, mlockall);
+
+// Capabilities belong to a thread. Those of control=on must not keep what the program drops, and
+// glibc aborts if a later setuid or setgid succeeds on some threads and fails on others.
+static int set_capabilities(void *header, const void *sets) {
+    int result = (int)syscall(SYS_capset, header, sets);
+    if (result == 0) {
+        settle_control(CONTROL_AFRESH);
+    }
+    return result;
+}
+
+EXPORT_AS(set_capabilities, capset);
