@@ -1,11 +1,13 @@
 //! One request and its reply. runtime/inspect/control_protocol.h describes both.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Seek, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
-use std::{mem, ptr};
+use std::{mem, ptr, thread};
+
+use serde::de::DeserializeOwned;
 
 use super::socket;
 use crate::message::{reason, Failure, Status};
@@ -14,11 +16,19 @@ const MAGIC: &[u8] = b"MOAT";
 const VERSION: u8 = 1;
 const LONGEST_ARGUMENT: usize = 8184;
 const LONGEST_PROBLEM: u64 = 1 << 16;
+const LONGEST_JSON: u64 = 1 << 28;
 
 const DONE: u8 = 0;
 const REJECTED: u8 = 1;
 const FORBIDDEN: u8 = 3;
-const BUSY: u8 = 5;
+const LATE: u8 = 5;
+
+/// A crowd of clients can push one out before its request is read.
+const MOST_ATTEMPTS: usize = 20;
+const PAUSE: Duration = Duration::from_millis(20);
+
+/// The version, the outcome and the body.
+type Reply = ([u8; 2], Option<File>);
 
 #[derive(Clone, Copy)]
 pub enum Request {
@@ -44,51 +54,81 @@ impl Request {
 
 /// Writes a recording with a snapshot of the process. docs/recordings.md has the scopes.
 pub fn snapshot(pid: u32, scope: u8, into: &mut impl Write) -> Result<(), Failure> {
-    let mut recording = ask(pid, Request::Snapshot, &[scope], None)?;
+    let patience = None;
+    let mut recording = Client { pid, patience }.ask(Request::Snapshot, &[scope])?;
     io::copy(&mut recording, into).map(drop).map_err(|error| {
         let problem = format!("cannot write the snapshot: {}", reason(&error));
         Failure::new(Status::Failed, problem)
     })
 }
 
-/// The reply, as a file in memory.
-pub fn ask(
-    pid: u32,
-    request: Request,
-    argument: &[u8],
-    patience: Option<Duration>,
-) -> Result<File, Failure> {
-    if argument.len() > LONGEST_ARGUMENT {
-        let problem = format!("a request may have at most {LONGEST_ARGUMENT} bytes");
-        return Err(Failure::new(Status::Usage, problem));
+pub struct Client {
+    pub pid: u32,
+    /// How long to wait for a reply, if not as long as suits the request.
+    pub patience: Option<Duration>,
+}
+
+impl Client {
+    /// The reply, as a file in memory.
+    pub fn ask(&self, request: Request, argument: &[u8]) -> Result<File, Failure> {
+        if argument.len() > LONGEST_ARGUMENT {
+            let problem = format!("a request may have at most {LONGEST_ARGUMENT} bytes");
+            return Err(Failure::new(Status::Usage, problem));
+        }
+        let mut reply = self.exchange(request, argument)?;
+        for _ in 1..MOST_ATTEMPTS {
+            if reply.0 == [VERSION, LATE] {
+                thread::sleep(PAUSE);
+                reply = self.exchange(request, argument)?;
+            }
+        }
+        let problem = match reply {
+            ([VERSION, DONE], Some(body)) => return Ok(body),
+            ([VERSION, REJECTED], Some(body)) => {
+                return Err(Failure::new(Status::Usage, problems(body)))
+            }
+            ([VERSION, FORBIDDEN], _) => "answers only its own user and root, and root alone \
+                 if it has privileges that its user lacks; you are not permitted"
+                .into(),
+            ([VERSION, LATE], _) => "has too many clients; try again".into(),
+            ([VERSION, _], body) => match body.map(problems).filter(|text| !text.is_empty()) {
+                Some(text) => format!("failed: {text}"),
+                None => "could not take the request, or has no room for a reply".into(),
+            },
+            ([version, _], _) => {
+                format!("speaks version {version} of the protocol, and this moat version {VERSION}")
+            }
+        };
+        Err(self.failure(&problem))
     }
-    let failed = |problem: &str| Failure::new(Status::Failed, format!("process {pid} {problem}"));
-    let stream = socket::connect(pid).map_err(|problem| failed(&problem))?;
-    let patience = patience.unwrap_or(request.patience());
-    send(&stream, request, argument);
-    let reply = receive(&stream, patience).map_err(|error| match error.kind() {
-        ErrorKind::WouldBlock => failed(&format!(
-            "did not answer within {} seconds; it may be stopped, or still at work",
-            patience.as_secs()
-        )),
-        _ => failed(&format!("did not answer: {}", reason(&error))),
-    })?;
-    match reply {
-        ([VERSION, DONE], Some(body)) => Ok(body),
-        ([VERSION, REJECTED], Some(body)) => Err(Failure::new(Status::Usage, problems(body))),
-        ([VERSION, FORBIDDEN], _) => Err(failed(
-            "answers only its own user and root; you are not permitted",
-        )),
-        ([VERSION, BUSY], _) => Err(failed(
-            "is still at work on an earlier request; its reports may go to a full pipe",
-        )),
-        ([VERSION, _], Some(body)) => Err(failed(&format!("failed: {}", problems(body)))),
-        ([VERSION, _], None) => Err(failed(
-            "could not take the request, or has no room for a reply",
-        )),
-        ([version, _], _) => Err(failed(&format!(
-            "speaks version {version} of the protocol, and this moat version {VERSION}"
-        ))),
+
+    /// For a request with no argument, and a reply in JSON.
+    pub fn query<T: DeserializeOwned>(&self, request: Request) -> Result<T, Failure> {
+        let body = BufReader::new(self.ask(request, &[])?.take(LONGEST_JSON));
+        serde_json::from_reader(body)
+            .map_err(|error| self.failure(&format!("sent a reply that cannot be read: {error}")))
+    }
+
+    fn exchange(&self, request: Request, argument: &[u8]) -> Result<Reply, Failure> {
+        let stream = socket::connect(self.pid).map_err(|problem| self.failure(&problem))?;
+        let patience = self.patience.unwrap_or(request.patience());
+        send(&stream, request, argument);
+        receive(&stream, patience).map_err(|error| {
+            self.failure(&match (error.kind(), request) {
+                (ErrorKind::WouldBlock, _) => format!(
+                    "did not answer within {} s; it may be stopped, or still at work",
+                    patience.as_secs()
+                ),
+                (ErrorKind::UnexpectedEof, Request::Verify) => "ended before it answered; damage \
+                     aborts a program that has on_error=abort, so see its reports"
+                    .into(),
+                _ => format!("did not answer: {}", reason(&error)),
+            })
+        })
+    }
+
+    fn failure(&self, problem: &str) -> Failure {
+        Failure::new(Status::Failed, format!("process {} {problem}", self.pid))
     }
 }
 
@@ -116,8 +156,7 @@ fn send(stream: &UnixStream, request: Request, argument: &[u8]) {
     };
 }
 
-/// The version, the outcome and the body.
-fn receive(stream: &UnixStream, patience: Duration) -> io::Result<([u8; 2], Option<File>)> {
+fn receive(stream: &UnixStream, patience: Duration) -> io::Result<Reply> {
     stream.set_read_timeout(Some(patience))?;
     let mut header = [0_u8; 6];
     let (length, mut body) = loop {
@@ -127,7 +166,8 @@ fn receive(stream: &UnixStream, patience: Duration) -> io::Result<([u8; 2], Opti
         }
     };
     if length == 0 {
-        return Err(io::Error::other("it ended, or closed the connection"));
+        let problem = "it ended, or closed the connection";
+        return Err(io::Error::new(ErrorKind::UnexpectedEof, problem));
     }
     // Only a file in memory has seals. Reading anything else might never end.
     let is_in_memory = body

@@ -41,6 +41,7 @@ pub fn for_kind(kind: &str) -> Option<&'static str> {
             "Nothing points to a block that was never freed. Look for a return, or an assignment, \
              that drops the last pointer."
         }
+        "test" => "Somebody ran moat ctl test-report, to see where reports go. Nothing is wrong.",
         _ => return None,
     })
 }

@@ -53,7 +53,7 @@ impl Record {
         match (self.action.as_str(), self.kind.as_str()) {
             _ if self.field("recovered") == true => Severity::Survived,
             ("aborted", _) => Severity::Fatal,
-            (_, "leak" | "size-mismatch") => Severity::Minor,
+            (_, "leak" | "size-mismatch" | "test") => Severity::Minor,
             ("blocked", _) => Severity::Blocked,
             _ => Severity::Survived,
         }
