@@ -84,6 +84,69 @@ int moat_heap_conceal(moat_heap *heap);
    Returns 0; or names each bad entry on standard error, changes nothing, and returns EINVAL. */
 int moat_set(moat_heap *heap, const char *options);
 
+/* ---- Leaks ---- */
+
+/* A stretch of the program's run. It names the blocks that were allocated, with a stack, in it. */
+typedef struct moat_stretch {
+    uint64_t begin;
+    uint64_t end;
+} moat_stretch;
+
+/* Between these two, every thread's blocks in the default heap get a stack, as with trace=alloc.
+   Stretches may overlap. One that has not been ended reaches to the present. */
+moat_stretch moat_trace_begin(void);
+void moat_trace_end(moat_stretch *stretch);
+
+typedef enum moat_reach {
+    MOAT_DIRECT = 1, /* no other block points to it */
+    MOAT_INDIRECT,   /* only other leaks do */
+    MOAT_CYCLE       /* one of several leaks that point to one another, and have no other holder */
+} moat_reach;
+
+/* Valid during the visit. Later releases may add fields at the end. */
+typedef struct moat_leak {
+    void *block;
+    size_t size;
+    moat_reach reach;
+    const char *function;      /* that allocated it; NULL if it has no stack */
+    size_t argument;           /* calloc's count, an alignment, or realloc's old address; or 0 */
+    size_t depth;              /* of the stack */
+    const void *const *frames; /* an address inside each call, innermost first */
+} moat_leak;
+
+typedef void moat_leak_visitor(const moat_leak *leak, void *context);
+
+/* Each of these scans the process, and returns how many blocks of `heap` nothing points to, or -1
+   with errno set. Unless `stretch` is NULL, only its blocks count. The program is running again when
+   they are visited, or printed, in the order of allocation. `visit` may be NULL. */
+long moat_leaks_walk(moat_heap *heap, const moat_stretch *stretch, moat_leak_visitor *visit,
+                     void *context);
+long moat_leaks_print(moat_heap *heap, const moat_stretch *stretch, int descriptor);
+/* No destructor runs. A block whose only pointer is encoded, or in the kernel, is freed too. */
+long moat_leaks_free(moat_heap *heap, const moat_stretch *stretch);
+
+typedef enum moat_place {
+    MOAT_IN_BLOCK,
+    MOAT_IN_GLOBAL,
+    MOAT_IN_STACK, /* or in the thread-local data above a stack */
+    MOAT_IN_REGISTER,
+    MOAT_IN_MAPPING /* any other memory */
+} moat_place;
+
+/* Valid during the visit. Later releases may add fields at the end. */
+typedef struct moat_pointer {
+    const void *address; /* where it is; NULL in a register */
+    size_t offset;       /* where in the block it points */
+    moat_place place;
+    const void *holder; /* with MOAT_IN_BLOCK, the start of the block that it is in */
+} moat_pointer;
+
+typedef void moat_pointer_visitor(const moat_pointer *pointer, void *context);
+
+/* Scans the process, and returns how many words point into the live block around p, or -1 with errno
+   set. The caller's own copy of p may be among them. `visit` may be NULL. */
+MOAT_ADDRESS_ONLY long moat_pointers_to(const void *p, moat_pointer_visitor *visit, void *context);
+
 /* ---- Violations and faults ---- */
 
 typedef enum moat_action {

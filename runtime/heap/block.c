@@ -6,6 +6,7 @@
 #include "heap/purge.h"
 #include "heap/quarantine.h"
 #include "heap/stash.h"
+#include "heap/waiting.h"
 #include "heap/window.h"
 #include "os/pages.h"
 
@@ -130,10 +131,12 @@ bool block_seize(const struct cache *cache, struct block block, struct call call
 static void release(struct cache *cache, const struct settings *own, struct block block) {
     if (block.state != NULL) {
         struct wiping wiping = wipe_as_set(own, block);
-        if (is_careful(own)) {
-            unsigned code = wiping_code(wiping, block.capacity);
-            POKE(*block.state, (slot_state)(STATE_HELD | code << WIPING_SHIFT));
+        unsigned code = is_careful(own) ? wiping_code(wiping, block.capacity) : 0;
+        if (PEEK(own->sweeps)) {
+            slot_set_waiting(block.state, block.capacity, code);
+            return;
         }
+        POKE(*block.state, (slot_state)(STATE_HELD | code << WIPING_SHIFT));
         cache_push(cache, (struct slot){block.start, block.state}, block.entry);
     } else if (is_sampled(block)) {
         wipe_as_set(own, block);

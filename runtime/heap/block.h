@@ -5,6 +5,8 @@
 #include "heap/large.h"
 #include "heap/misuse.h"
 
+#include <sys/single_threaded.h>
+
 // From the heap that `cache` belongs to, which may be no_cache. NULL if memory is short.
 void *block_allocate(struct cache *cache, struct request request, struct call call);
 
@@ -27,7 +29,7 @@ struct cache *block_admit(struct cache *cache, struct block block, const void *p
 // The releases pair with the acquire in verify.c.
 FAST_PATH bool block_change_state(const struct settings *own, struct block block,
                                   slot_state state) {
-    if (!is_careful(own)) {
+    if (!is_careful(own) || __libc_single_threaded) {
         __atomic_store_n(block.state, state, __ATOMIC_RELEASE);
         return true;
     }

@@ -2,6 +2,7 @@
 
 #include "heap/metadata.h"
 #include "heap/private.h"
+#include "heap/waiting.h"
 #include "os/bytes.h"
 #include "os/random.h"
 
@@ -33,10 +34,6 @@ static const struct slot blank = {NULL, (slot_state *)&never_held};
 
 static size_t stack_size_of(size_t class) {
     return class == OUTBOUND ? OUTBOUND_STACK : size_classes[class].stack_size;
-}
-
-static size_t ready_count(const struct bin *bin) {
-    return (size_t)(bin->bottom - bin->top);
 }
 
 static size_t stack_limit(const struct bin *bin) {
@@ -73,7 +70,7 @@ static struct slot *slide(struct slot *to, const struct slot *from, size_t count
 // Returns all but the top `keep` ready slots to their arenas. True if memory went back to the
 // system.
 static bool flush(struct bin *bin, size_t keep) {
-    bool purged = arenas_give(bin->top + keep, ready_count(bin) - keep);
+    bool purged = arenas_give(bin->top + keep, bin_ready_count(bin) - keep);
     bin->top = slide(bin->bottom - keep, bin->top, keep);
     return purged;
 }
@@ -83,9 +80,9 @@ static bool drain(struct bin *bin, size_t keep) {
     bool purged = flush(bin, 0);
     bin->limit = bin->bottom - SHORTEST_STACK;
     for (size_t age = keep; age <= bin->queue_mask; age++) {
-        struct slot *waiting = &bin->bottom[(bin->turn - 1U - age) & bin->queue_mask];
-        purged |= arenas_give(waiting, 1);
-        *waiting = blank;
+        struct slot *queued = &bin->bottom[(bin->turn - 1U - age) & bin->queue_mask];
+        purged |= arenas_give(queued, 1);
+        *queued = blank;
     }
     return purged;
 }
@@ -101,6 +98,9 @@ static bool shrink(struct cache *cache, size_t keep) {
 }
 
 static void note_growth(struct cache *cache, size_t units) {
+    if (UNLIKELY(PEEK(waiting.has_begun)) && units != 0) {
+        waiting_note_growth();
+    }
     cache->growth += units;
     if (cache->growth < IDLE_CHECK_UNITS) {
         return;
@@ -108,7 +108,7 @@ static void note_growth(struct cache *cache, size_t units) {
     cache->growth = 0;
     for (size_t class = 0; class < CLASS_COUNT; class ++) {
         struct bin *bin = &cache->bins[class];
-        uint32_t digest = (uint32_t)(ready_count(bin) << 16 | bin->turn);
+        uint32_t digest = (uint32_t)(bin_ready_count(bin) << 16 | bin->turn);
         if (bin->bottom != NULL && digest == cache->seen[class]) {
             drain(bin, bin->slot_size <= LARGEST_IDLE_SLOT ? SIZE_MAX : 0);
         }
@@ -119,7 +119,7 @@ static void note_growth(struct cache *cache, size_t units) {
 // Fills the stack to half its limit, so that neither a refill nor a flush soon follows.
 static void refill(struct cache *cache, size_t class) {
     struct bin *bin = &cache->bins[class];
-    size_t wanted = stack_limit(bin) / 2 - ready_count(bin);
+    size_t wanted = stack_limit(bin) / 2 - bin_ready_count(bin);
     size_t growth = 0;
     size_t taken =
         arena_take(cache->arena, class, bin->top - wanted, wanted, &cache->placement, &growth);
@@ -127,6 +127,11 @@ static void refill(struct cache *cache, size_t class) {
         slide(bin->top - taken, bin->top - wanted, taken);
     }
     bin->top -= taken;
+    // They have waited long, and are out of the processor's cache.
+    for (size_t index = 0; UNLIKELY(PEEK(settings.sweeps)) && index < taken; index++) {
+        __builtin_prefetch(bin->top[index].start, 1);
+        __builtin_prefetch(bin->top[index].start + bin->slot_size - 1, 1);
+    }
     lengthen(bin, class);
     cache->shrinking = false;
     cache->seen[class] = UINT32_MAX;
@@ -169,15 +174,14 @@ static struct slot pop(struct cache *cache, size_t class) {
     }
     bool shuffled = option_of(settings_of(cache->arena), OPTION_RANDOM) == RANDOM_ORDER;
     while (bin->bottom != NULL || open_bin(bin, class)) {
-        // A random choice needs many slots to choose from.
-        if (ready_count(bin) <= (shuffled ? (stack_limit(bin) - 1) / 4 : 0)) {
+        if (shuffled ? !bin_offers_a_choice(bin) : bin_ready_count(bin) == 0) {
             refill(cache, class);
         }
-        if (ready_count(bin) == 0) {
+        if (bin_ready_count(bin) == 0) {
             break;
         }
         struct slot *chosen =
-            bin->top + (shuffled ? random_below(&cache->placement, ready_count(bin)) : 0);
+            bin->top + (shuffled ? random_below(&cache->placement, bin_ready_count(bin)) : 0);
         struct slot slot = *chosen;
         *chosen = *bin->top++;
         // Not held: a blank, or a slot that two frees at one instant put in two caches.
@@ -192,7 +196,7 @@ static void relieve(struct cache *cache, size_t class) {
     struct bin *bin = &cache->bins[class];
     bool was_full = bin->top == bin->limit;
     bool stays_short = cache->shrinking && class != OUTBOUND;
-    if (flush(bin, class == OUTBOUND || stays_short ? 0 : ready_count(bin) / 2)) {
+    if (flush(bin, class == OUTBOUND || stays_short ? 0 : bin_ready_count(bin) / 2)) {
         if (arena_lent_bytes(cache->arena) < NEARLY_EMPTY_BYTES) {
             shrink(cache, SIZE_MAX);
         }

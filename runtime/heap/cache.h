@@ -44,6 +44,15 @@ struct cache {
 // take it to mean "use the shared cache", which serves threads that have none of their own.
 INTERNAL const struct cache no_cache;
 
+FAST_PATH size_t bin_ready_count(const struct bin *bin) {
+    return (size_t)(bin->bottom - bin->top);
+}
+
+// A random choice needs many slots to choose from.
+FAST_PATH bool bin_offers_a_choice(const struct bin *bin) {
+    return bin_ready_count(bin) > ((size_t)(bin->bottom - bin->limit) - 1) / 4;
+}
+
 // The bin must not be full.
 FAST_PATH void bin_add(struct bin *bin, struct slot slot, bool quarantine) {
     struct slot *top = bin->top - 1;

@@ -1,5 +1,6 @@
 #include "heap/explain.h"
 
+#include "heap/danglers.h"
 #include "heap/note.h"
 #include "heap/private.h"
 #include "heap/remains.h"
@@ -100,9 +101,24 @@ static void add_note(struct subject *subject, struct block block) {
     }
 }
 
+static struct holder holder_of(const void *address) {
+    const struct dangler *dangler = dangler_of(address);
+    if (dangler == NULL) {
+        return (struct holder){0};
+    }
+    struct holder holder = {(const char *)dangler->address, .place = dangler->place};
+    struct block block = block_at(holder.address);
+    if (block.status == BLOCK_LIVE) {
+        holder.block = block.start;
+        holder.block_size = block.size;
+        holder.allocated_at = note_read(block).allocated_at;
+    }
+    return holder;
+}
+
 struct subject explain_block(const void *address, size_t bytes) {
     // Notes come and go under the lock. Most processes have none, and so never wait here.
-    bool locking = notes_exist() && !lock_is_any_held();
+    bool locking = (notes_exist() || danglers_exist()) && !lock_is_any_held();
     if (locking) {
         lock_acquire(&window_lock);
     }
@@ -127,6 +143,9 @@ struct subject explain_block(const void *address, size_t bytes) {
     if (locking) {
         if (block.start != NULL) {
             add_note(&subject, block);
+        }
+        if (block.status != BLOCK_LIVE) {
+            subject.holder = holder_of(address);
         }
         lock_release(&window_lock);
     }

@@ -10,6 +10,7 @@
 enum { NOTES_ON_A_PAGE = 128 };
 
 static bool any_note;
+static uint64_t last_order;
 
 bool notes_exist(void) {
     return PEEK(any_note);
@@ -104,9 +105,13 @@ FAST_PATH stack_id record(const struct settings *own, struct call call) {
                : stack_record(call.function, call.return_address, depth);
 }
 
+uint64_t note_last_order(void) {
+    return PEEK(last_order);
+}
+
 static uint64_t next_order(void) {
-    static uint64_t last;
-    return __libc_single_threaded ? ++last : __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED);
+    return __libc_single_threaded ? ++last_order
+                                  : __atomic_add_fetch(&last_order, 1, __ATOMIC_RELAXED);
 }
 
 void note_allocation(struct block block, const struct settings *own, const struct origin *origin) {

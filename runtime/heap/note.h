@@ -20,6 +20,9 @@ void note_allocation(struct block block, const struct settings *own, const struc
 // recorded beside it, unless the options ask only for those that allocate.
 void note_free(struct block block, const struct settings *own, struct call call);
 
+// The order of the latest block to get a stack.
+uint64_t note_last_order(void);
+
 // The generation of a live block's handles, which this begins. 0 if memory is short.
 uint64_t note_generation(struct block block);
 

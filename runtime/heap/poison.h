@@ -42,3 +42,22 @@ FAST_PATH void poison_fill(char *start, size_t bytes, uint8_t filler) {
         bytes_fill(start, filler, bytes);
     }
 }
+
+// `bytes` is a multiple of 16.
+FAST_PATH bool holds_only(const char *start, size_t bytes, uint8_t filler) {
+    uint64_t word = filler * 0x0101010101010101U;
+    vector pattern = {word, word};
+    vector difference = {0};
+    for (; bytes > 64; bytes -= 64, start += 64) {
+        const vector *four = (const vector *)start;
+        difference |= (four[0] ^ pattern) | (four[1] ^ pattern) | (four[2] ^ pattern) | (four[3] ^ pattern);
+    }
+    if (bytes != 0) {
+        size_t last = bytes - 16;
+        size_t inner = last / 2 & 16;
+        difference |= (*(const vector *)start ^ pattern) | (*(const vector *)(start + inner) ^ pattern) |
+                      (*(const vector *)(start + (last - inner)) ^ pattern) |
+                      (*(const vector *)(start + last) ^ pattern);
+    }
+    return (difference[0] | difference[1]) == 0;
+}

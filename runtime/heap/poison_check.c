@@ -4,9 +4,6 @@
 #include "heap/remains.h"
 #include "os/pages.h"
 
-// The low bit says that the filler was zero, and the rest how many vectors were filled.
-enum { FILLED_WITH_ZEROS = 1, ALL_VECTORS = (1 << (WIPING_CODE_BITS - 1)) - 1 };
-
 THREAD_LOCAL const char *unreported_damage;
 
 unsigned wiping_code(struct wiping wiping, size_t capacity) {
@@ -18,15 +15,6 @@ unsigned wiping_code(struct wiping wiping, size_t capacity) {
 static struct wiping decode(size_t code, size_t capacity) {
     size_t vectors = code >> 1 == ALL_VECTORS ? capacity / sizeof(vector) : code >> 1;
     return (struct wiping){vectors * sizeof(vector), code & FILLED_WITH_ZEROS ? 0 : POISON_BYTE};
-}
-
-static bool holds_only(const char *start, size_t bytes, uint8_t filler) {
-    uint64_t word = filler * 0x0101010101010101U;
-    vector difference = {0};
-    for (const vector *next = (const vector *)start; (const char *)next < start + bytes; next++) {
-        difference |= *next ^ (vector) { word, word };
-    }
-    return (difference[0] | difference[1]) == 0;
 }
 
 static bool check(const char *start, size_t bytes, uint8_t filler) {

@@ -7,6 +7,13 @@
 #include "heap/poison.h"
 #include "heap/slab.h"
 
+// A code's low bit says that the filler was zero, and the rest how many vectors were filled.
+enum {
+    FILLED_WITH_ZEROS = 1,
+    ALL_VECTORS = (1 << (WIPING_CODE_BITS - 1)) - 1,
+    WHOLLY_POISONED = ALL_VECTORS << 1,
+};
+
 // WIPING_CODE_BITS wide. 0 asks for no check.
 unsigned wiping_code(struct wiping wiping, size_t capacity);
 

@@ -142,6 +142,14 @@ int private_conceal(struct moat_heap *heap) {
     return error;
 }
 
+void private_heaps_hold(void) {
+    lock_acquire(&heaps_lock);
+}
+
+void private_heaps_let_go(void) {
+    lock_release(&heaps_lock);
+}
+
 void private_heaps_lock(void) {
     lock_acquire(&heaps_lock);
     FOR_EACH_LIVE(heap) {

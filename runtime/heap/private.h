@@ -76,5 +76,9 @@ void private_heaps_after_fork(void);
 bool private_heaps_trim(void);
 size_t private_heaps_used_units(void);
 
+// Between these, no heap is destroyed or protected.
+void private_heaps_hold(void);
+void private_heaps_let_go(void);
+
 // For a scan, which holds every lock: makes inaccessible heaps readable, or ends that.
 bool private_heaps_expose(bool exposed);

@@ -1,6 +1,7 @@
 #include "heap/quarantine.h"
 
 #include "heap/private.h"
+#include "heap/waiting.h"
 #include "heap/window.h"
 #include "os/pages.h"
 
@@ -20,7 +21,7 @@ static struct run exchange(size_t lane, struct run run) {
     return old;
 }
 
-static void release(struct run run) {
+void quarantine_release(struct run run) {
     if (run.first == 0) {
         return;
     }
@@ -35,11 +36,15 @@ static void release(struct run run) {
 }
 
 void quarantine_end(size_t lane) {
-    release(exchange(lane, (struct run){0}));
+    quarantine_release(exchange(lane, (struct run){0}));
 }
 
 void quarantine_add(size_t lane, struct run run) {
-    release(exchange(lane, run));
+    if (PEEK(settings_of(lane)->sweeps)) {
+        waiting_add_run(run, run.length * (run.pool == POOL_ALONE ? VACANT_UNIT_COST : UNIT));
+        return;
+    }
+    quarantine_release(exchange(lane, run));
     // What has been unmapped is no quicker to reuse than any other address, so it always waits.
     if (!PEEK(settings_of(lane)->quarantine) && run.pool != POOL_ALONE) {
         quarantine_end(lane);
@@ -51,7 +56,7 @@ struct run quarantine_borrow(size_t lane, enum run_state state) {
 }
 
 void quarantine_return(size_t lane, struct run run) {
-    release(lanes[lane].first == 0 ? exchange(lane, run) : run);
+    quarantine_release(lanes[lane].first == 0 ? exchange(lane, run) : run);
 }
 
 size_t quarantine_dirty_units(void) {

@@ -9,9 +9,12 @@
 enum { LANE_COUNT = 64 };
 
 // `run.state` is what the run will be once it is free. A clean one still has its first page.
+// With quarantine=sweep it waits for that instead.
 void quarantine_add(size_t lane, struct run run);
 
 void quarantine_end(size_t lane);
+// Frees a run whose wait is over.
+void quarantine_release(struct run run);
 
 // The rest leave private heaps out.
 

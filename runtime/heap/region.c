@@ -3,6 +3,7 @@
 #include "heap/guard.h"
 #include "heap/metadata.h"
 #include "heap/note.h"
+#include "heap/waiting.h"
 #include "heap/window.h"
 #include "os/pages.h"
 
@@ -19,6 +20,7 @@ struct region {
     struct link link;
     size_t first;
     size_t length;
+    bool is_swept; // its heap had quarantine=sweep when it was destroyed
 };
 
 static struct list destroyed;
@@ -39,7 +41,12 @@ static void give_up(struct region *region) {
     struct run run = run_of(region);
     if (window_unmap(run)) {
         run.length++;
-        run_free(run);
+        if (region->is_swept) {
+            run_mark_taken(run);
+            waiting_add_run(run, run.length * VACANT_UNIT_COST);
+        } else {
+            run_free(run);
+        }
     }
     metadata_free(region);
 }
@@ -152,6 +159,7 @@ static void forget_blocks(const struct region *region) {
         }
         for (size_t end = unit + run.length; unit < end; unit++) {
             note_clear(&unit_records[unit].note);
+            unit_records[unit].forgotten_in = waiting.round;
         }
     }
     guards_forget(run_of(region));
@@ -170,7 +178,9 @@ void regions_release_destroyed(size_t keep) {
 
 void regions_destroy(struct moat_heap *heap) {
     lock_acquire(&window_lock);
+    waiting_forget_runs((enum pool)heap->number);
     FOR_EACH_REGION(region, heap) {
+        region->is_swept = PEEK(heap->settings.sweeps);
         forget_blocks(region);
     }
     lock_release(&window_lock);

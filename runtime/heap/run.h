@@ -53,6 +53,8 @@ struct unit_record {
     uint8_t seals;    // the kinds of guard round a sampled block that starts here
     bool sparse;      // in the huge pool, but no longer advised so; valid in every mapped unit
     bool huge_inside; // of a large block that starts here; see huge.h
+    uint8_t state_when_free; // of a run that starts here and waits; see waiting.h
+    uint16_t forgotten_in;   // the round of sweeps in which its heap was last destroyed
     struct note note; // of a large or sampled block that starts here
 };
 

@@ -66,7 +66,7 @@ static void give_back(struct run run) {
     if (pages_unseal(unit_address(run.first), guards_usable_bytes(run),
                      unit_records[run.first].seals)) {
         sample_forget(run.first);
-        span_give(run);
+        span_retire(run, page_size);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "heap/sampler.h"
 #include "heap/size_class.h"
+#include "heap/waiting.h"
 #include "options/record.h"
 #include "os/random.h"
 
@@ -29,8 +30,8 @@ void settings_apply(struct settings *own, const struct options *options) {
 
     bool samples_often = value[OPTION_SAMPLE] != 0 && value[OPTION_SAMPLE] <= PROMPT_SAMPLE_RATE;
     enum record_kind record = record_kind(value[OPTION_RECORD]);
-    bool plain = !(value[OPTION_ZERO] & ZERO_ALLOC) && value[OPTION_RANDOM] != RANDOM_ORDER &&
-                 !traces_all(value[OPTION_TRACE]) && record != RECORD_CALLS && !samples_often;
+    bool unwatched = !traces_all(value[OPTION_TRACE]) && record != RECORD_CALLS && !samples_often;
+    bool plain = unwatched && !(value[OPTION_ZERO] & ZERO_ALLOC) && value[OPTION_RANDOM] != RANDOM_ORDER;
     size_t limit = value[OPTION_TRACE] == TRACE_SAMPLED ? SMALLEST_SEEN_SIZE : SMALL_LIMIT;
     POKE(own->canary_size_limit, plain && value[OPTION_CANARY] ? limit : 0);
     POKE(own->bare_size_limit, plain && !value[OPTION_CANARY] ? limit : 0);
@@ -41,13 +42,21 @@ void settings_apply(struct settings *own, const struct options *options) {
     POKE(own->wipe_byte, zero ? 0 : POISON_BYTE);
     POKE(own->canary_mark, value[OPTION_CANARY] ? MARK_CANARY : 0);
     POKE(own->quarantine, value[OPTION_QUARANTINE] != 0);
+    bool sweeps = value[OPTION_QUARANTINE] == QUARANTINE_SWEEP;
+    POKE(own->sweeps, sweeps);
+    if (sweeps) {
+        POKE(waiting.has_begun, true);
+    }
 
     bool careful = value[OPTION_PRESET] == PRESET_STRICT || value[OPTION_PRESET] == PRESET_DEBUG;
+    bool strict = careful && sweeps && unwatched && value[OPTION_CANARY] && wanted == POISON_ALL &&
+                  value[OPTION_ZERO] == ZERO_ALLOC && value[OPTION_RANDOM] == RANDOM_ORDER;
+    POKE(own->strict_size_limit, strict ? limit : 0);
     bool standard = value[OPTION_CANARY] && value[OPTION_QUARANTINE] && wanted == STANDARD_POISON;
     bool bare = !value[OPTION_CANARY] && !value[OPTION_QUARANTINE] && wanted == 0;
     enum free_style quick_style = standard ? FREE_STANDARD : bare ? FREE_BARE : FREE_CUSTOM;
     quick_style = record == RECORD_CALLS ? FREE_CUSTOM : quick_style;
-    POKE(own->free_style, careful ? FREE_CAREFUL : quick_style);
+    POKE(own->free_style, careful ? FREE_CAREFUL : sweeps ? FREE_SWEPT : quick_style);
 }
 
 size_t random_place(const struct settings *own, uint64_t *state, size_t bound) {

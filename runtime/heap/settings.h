@@ -13,6 +13,7 @@ enum free_style {
     FREE_STANDARD, // with a canary, the standard poison and the quarantine
     FREE_BARE,     // with none of the three
     FREE_CUSTOM,
+    FREE_SWEPT,   // leaves the block waiting
     FREE_CAREFUL, // claims each block atomically, and checks its size, family and poison
 };
 
@@ -29,7 +30,9 @@ struct settings {
     size_t wipe_bytes; // how much of a slot free fills
     uint8_t wipe_byte; // and with what
     bool quarantine;
+    bool sweeps;
 
+    size_t strict_size_limit; // for strict.h; 0 unless the options are all that it assumes
     uint64_t layout_key; // decides where guards go; fixed with random=off
     struct options options;
 } __attribute__((aligned(CACHE_LINE)));

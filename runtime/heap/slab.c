@@ -9,7 +9,7 @@
 #include "heap/private.h"
 #include "heap/purge.h"
 #include "heap/span.h"
-#include "heap/sweep.h"
+#include "heap/state_masks.h"
 #include "heap/window.h"
 #include "os/pages.h"
 #include "os/random.h"
@@ -143,11 +143,11 @@ size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted, uint64_t 
     while (next != end && rank < slab->count) {
         bool wrapped = rank >= ranks_before_wrap;
         size_t index = slab->origin + rank - (wrapped ? slab->count : 0);
-        size_t width = min_size((wrapped ? slab->count : ranks_before_wrap) - rank, SWEEP_WIDTH);
+        size_t width = min_size((wrapped ? slab->count : ranks_before_wrap) - rank, MASK_WIDTH);
         slot_state held = rank >= zeroed_from ? STATE_HELD_ZEROED : STATE_HELD;
         slot_state *states = &slab->states[index];
         char *start = slab->start + index * slot_size;
-        uint64_t found = sweep_available(states) & (((uint64_t)1 << width) - 1);
+        uint64_t found = mask_available(states) & mask_first(width);
         for (; found != 0 && next != end; found &= found - 1) {
             size_t bit = (size_t)__builtin_ctzll(found);
             POKE(states[bit], PEEK(states[bit]) | held);

@@ -4,6 +4,7 @@
 #include "heap/poison_check.h"
 #include "heap/region.h"
 #include "heap/reserve.h"
+#include "heap/waiting.h"
 #include "heap/window.h"
 #include "os/random.h"
 
@@ -133,7 +134,7 @@ static struct run shorten(struct run run, size_t length) {
     struct run tail = {run.first + length, run.length - length, run.pool, RUN_DIRTY};
     run.length = length;
     run_mark_taken(run);
-    span_give(tail);
+    span_retire(tail, tail.length * UNIT);
     return run;
 }
 
@@ -163,9 +164,22 @@ struct run span_resize(struct run run, size_t length) {
     return run;
 }
 
-void span_give(struct run run) {
+static struct run mark_freed(struct run run) {
     address_map_set(run.first, run.length, TAG_FREED, 0);
     reserve_note_freed(run);
     run.state = RUN_DIRTY;
-    run_free(run);
+    return run;
+}
+
+void span_give(struct run run) {
+    run_free(mark_freed(run));
+}
+
+void span_retire(struct run run, size_t resident_bytes) {
+    if (PEEK(settings_of(run.pool)->sweeps)) {
+        run_mark_taken(run);
+        waiting_add_run(mark_freed(run), resident_bytes);
+    } else {
+        span_give(run);
+    }
 }

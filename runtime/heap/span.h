@@ -15,3 +15,5 @@ struct run span_resize(struct run run, size_t length);
 
 // Marks a taken run's units as freed, and makes them available at once.
 void span_give(struct run run);
+// The same for units that a block has had, which with quarantine=sweep must wait.
+void span_retire(struct run run, size_t resident_bytes);

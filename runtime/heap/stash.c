@@ -71,7 +71,7 @@ struct run stash_take(size_t lane, size_t length) {
 
 // A careful heap checks a run's poison as the window hands it out.
 static bool options_allow(void) {
-    return !is_careful(&settings) && setting(OPTION_TRIM) != TRIM_EAGER;
+    return !is_careful(&settings) && !PEEK(settings.sweeps) && setting(OPTION_TRIM) != TRIM_EAGER;
 }
 
 size_t stash_put(size_t lane, size_t first) {

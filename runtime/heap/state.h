@@ -4,14 +4,15 @@
 //   bit  2     canary   whether one was written, so that options may change while the block lives
 //   bits 3-15  slack    slot size - requested size - 1
 //
-// In a slot that is not live, bits 3-4 say whether it is held, and the rest how it was wiped, if
-// that is to be checked.
+// In a slot that is not live, bits 3-4 say whether it is held or waiting, and the rest how it was
+// wiped, if that is to be checked.
 //
 // A slot is live if any of the three low bits, its "marks", is set.
 //
 //   AVAILABLE <-> HELD   under the arena's lock, in batches
 //   HELD       -> live   by the thread whose cache holds the slot
 //   live       -> HELD   by whichever thread frees it, into its own cache
+//   HELD      <-> WAITING with quarantine=sweep: by the thread that frees it, and by a sweep
 #pragma once
 
 #include "os/base.h"
@@ -32,6 +33,7 @@ enum {
     STATE_AVAILABLE = 0,
     STATE_HELD = 1 << SLACK_SHIFT,
     STATE_HELD_ZEROED = 2 << SLACK_SHIFT, // held, and untouched since the kernel zeroed it
+    STATE_WAITING = 3 << SLACK_SHIFT,
     WIPING_SHIFT = 5,
     WIPING_CODE_BITS = 16 - WIPING_SHIFT,
     STATE_KIND = (1 << WIPING_SHIFT) - 1,

@@ -60,7 +60,7 @@ static int list_blocks(struct scan *scan) {
 
 int census_take(struct census *census, enum scope scope, uintptr_t floor) {
     *census = (struct census){
-        .scan = {list_blocks, listing_bytes, floor, MOST_IN_PLACE},
+        .scan = {list_blocks, listing_bytes, floor, .most_in_place = MOST_IN_PLACE},
         .scope = scope,
     };
     int error = scan_run(&census->scan);

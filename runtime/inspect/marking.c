@@ -32,7 +32,7 @@ static void number_places(struct marking *marking) {
 int marking_run(struct marking *marking, struct scan *scan) {
     size_t places = count_places();
     *marking = (struct marking){
-        .visitor = {mark_targets, scan},
+        .visitor = {mark_targets, .scan = scan},
         .places = places,
         .first_numbers = scan_scratch(scan, address_map.unit_count * sizeof(uint32_t)),
         .marks = scan_scratch(scan, places),

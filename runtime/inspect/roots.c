@@ -77,15 +77,6 @@ static uintptr_t start_of_stack(const struct scan *scan, const struct region *re
     return tenants.count == 1 && tenants.at_home == 1 ? tenants.lowest : 0;
 }
 
-static bool is_ours(const struct scan *scan, uintptr_t address) {
-    for (size_t index = 0; index < scan->scratch_count; index++) {
-        if (holds(scan->scratch[index], address)) {
-            return true;
-        }
-    }
-    return metadata_holds(address);
-}
-
 // The kernel may have merged a mapping of the program's with the heap's.
 static void visit_outside_heap(struct word_visitor *visitor, struct stretch stretch,
                                bool is_shared) {
@@ -120,7 +111,7 @@ static void visit_region(const struct region *region, void *context) {
     // What is read-only now may have been written before, unless it is a file's.
     bool may_be_written = region->is_writable || (!region->is_shared && !region->is_file);
     if (!region->is_readable || !may_be_written || region->is_device ||
-        is_ours(visitor->scan, region->start)) {
+        metadata_holds(region->start) || (follows_a_guard && scan_is_scratch(region->start))) {
         return;
     }
     uintptr_t in_use = start_of_stack(visitor->scan, region, follows_a_guard);
@@ -135,15 +126,15 @@ int roots_visit(struct word_visitor *visitor, enum stacks stacks) {
     if (descriptor < 0) {
         return errno;
     }
+    struct tour tour = {visitor, stacks, 0};
+    bool is_whole = memory_visit_regions((int)descriptor, visit_region, &tour);
+    syscall(SYS_close, descriptor);
     visitor->place = MOAT_IN_REGISTER;
     for (size_t index = 0; index < visitor->scan->world.count; index++) {
         struct stretch registers = visitor->scan->world.threads[index].registers;
         visitor->visit(visitor, (const word *)round_up(registers.start, sizeof(word)),
                        (const word *)round_down(registers.end, sizeof(word)));
     }
-    struct tour tour = {visitor, stacks, 0};
-    bool is_whole = memory_visit_regions((int)descriptor, visit_region, &tour);
-    syscall(SYS_close, descriptor);
     visitor->place = MOAT_IN_BLOCK;
     return is_whole ? 0 : EIO;
 }

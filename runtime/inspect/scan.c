@@ -15,9 +15,10 @@
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
 
-// The first page of the result's mapping, which is the first scratch.
-struct outcome {
-    bool is_known;
+// The first page of each scratch mapping. The result's is the first of those.
+struct label {
+    uintptr_t inverse_address;
+    bool has_outcome;
     int error;
 };
 
@@ -46,9 +47,9 @@ static struct footprint footprint(void) {
     return (struct footprint){numbers[0], numbers[1]};
 }
 
-// Most of it is never touched. The page that stays inaccessible keeps it apart from its neighbours.
+// Most of it is never touched. The pages that stay inaccessible keep it apart from its neighbours.
 static void *map_scratch(struct scan *scan, size_t bytes, int sharing) {
-    bytes = round_up(bytes, page_size) + 2 * page_size;
+    bytes = round_up(bytes, page_size) + 3 * page_size;
     char *start = scan->scratch_count < MOST_SCRATCH
                       ? mmap(NULL, bytes, PROT_NONE, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
                       : MAP_FAILED;
@@ -57,8 +58,19 @@ static void *map_scratch(struct scan *scan, size_t bytes, int sharing) {
     }
     scan->scratch[scan->scratch_count++] =
         (struct stretch){(uintptr_t)start, (uintptr_t)start + bytes};
-    bool opened = pages_protect(start + page_size, bytes - 2 * page_size, PROT_READ | PROT_WRITE);
-    return opened ? start + page_size : NULL;
+    struct label *label = (struct label *)(start + page_size);
+    if (!pages_protect(label, bytes - 2 * page_size, PROT_READ | PROT_WRITE)) {
+        return NULL;
+    }
+    label->inverse_address = ~(uintptr_t)label;
+    return (char *)label + page_size;
+}
+
+bool scan_is_scratch(uintptr_t start) {
+    const struct label *label = (const struct label *)start;
+    uint8_t residence = 0;
+    return syscall(SYS_mincore, start, page_size, &residence) == 0 && (residence & 1) &&
+           page_is_readable(label) && label->inverse_address == ~start;
 }
 
 void *scan_scratch(struct scan *scan, size_t bytes) {
@@ -72,8 +84,8 @@ static void unmap_scratch(struct scan *scan, size_t keep) {
     }
 }
 
-static struct outcome *outcome_of(const struct scan *scan) {
-    return (struct outcome *)((char *)scan->result - page_size);
+static struct label *label_of(const struct scan *scan) {
+    return (struct label *)((char *)scan->result - page_size);
 }
 
 // A process that has changed its user may not read its own page map.
@@ -101,9 +113,9 @@ __attribute__((noreturn)) static void work_in_copy(struct scan *scan, size_t map
         open_page_map(scan);
         prctl(PR_SET_DUMPABLE, 0);
         prctl(PR_SET_NAME, "moat-scan");
-        outcome_of(scan)->error = work(scan);
+        label_of(scan)->error = work(scan);
         // Pairs with the acquire in scan_finish.
-        __atomic_store_n(&outcome_of(scan)->is_known, true, __ATOMIC_RELEASE);
+        __atomic_store_n(&label_of(scan)->has_outcome, true, __ATOMIC_RELEASE);
     }
     for (;;) {
         syscall(SYS_exit_group, 0);
@@ -123,12 +135,10 @@ static bool start_copy(struct scan *scan) {
 
 static int start_when_stopped(struct scan *scan) {
     bool copies = footprint().resident_pages > scan->most_in_place / page_size;
-    char *mapping =
-        map_scratch(scan, page_size + scan->result_bytes(), copies ? MAP_SHARED : MAP_PRIVATE);
-    if (mapping == NULL) {
+    scan->result = map_scratch(scan, scan->result_bytes(), copies ? MAP_SHARED : MAP_PRIVATE);
+    if (scan->result == NULL) {
         return ENOMEM;
     }
-    scan->result = mapping + page_size;
     if (copies && start_copy(scan)) {
         return 0;
     }
@@ -167,8 +177,8 @@ int scan_finish(struct scan *scan, bool waits) {
         return EINPROGRESS;
     }
     scan->child = 0;
-    const struct outcome *outcome = outcome_of(scan);
-    return __atomic_load_n(&outcome->is_known, __ATOMIC_ACQUIRE) ? outcome->error : ECHILD;
+    const struct label *label = label_of(scan);
+    return __atomic_load_n(&label->has_outcome, __ATOMIC_ACQUIRE) ? label->error : ECHILD;
 }
 
 int scan_run(struct scan *scan) {

@@ -56,3 +56,5 @@ const char *scan_problem(int error);
 
 // For the work: zeros that are no root, and last until it ends. NULL if memory is short.
 void *scan_scratch(struct scan *scan, size_t bytes);
+// Whether a mapping that follows an inaccessible one is scratch or a result, of any scan.
+bool scan_is_scratch(uintptr_t start);

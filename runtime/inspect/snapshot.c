@@ -2,6 +2,7 @@
 
 #include "heap/private.h"
 #include "inspect/recording.h"
+#include "os/output.h"
 #include "os/pages.h"
 #include "os/task.h"
 
@@ -19,15 +20,9 @@ struct output {
 
 static int flush(struct recording *recording) {
     struct output *output = (struct output *)recording;
-    for (uint8_t *next = output->buffer; next < recording->next;) {
-        long written = syscall(SYS_write, output->descriptor, next, recording->next - next);
-        if (written < 0 && errno != EINTR) {
-            return errno;
-        }
-        next += written > 0 ? written : 0;
-    }
+    size_t length = (size_t)(recording->next - output->buffer);
     recording->next = output->buffer;
-    return 0;
+    return output_write_patiently(output->descriptor, output->buffer, length);
 }
 
 static void write_listing(struct recording *recording, const struct census *census) {
@@ -72,7 +67,7 @@ static SLOW_PATH int write_census(int descriptor, enum scope scope, uintptr_t fl
         census_take(&census, scope, has_main_returned() ? (uintptr_t)__libc_stack_end : floor);
     uint8_t *buffer = pages_map_hidden(BUFFER_BYTES);
     if (buffer != NULL) {
-        struct output output = {{buffer, buffer + BUFFER_BYTES, flush}, buffer, descriptor};
+        struct output output = {{buffer, buffer + BUFFER_BYTES, .make_room = flush}, buffer, descriptor};
         recording_begin(&output.recording, CONTENT_SNAPSHOT, scope);
         if (error == 0) {
             write_listing(&output.recording, &census);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 enum {
-    BATCH_PAGES = 256,
+    BATCH_PAGES = 128,
     FEWEST_PAGES_TO_ASK_ABOUT = 16, // asking costs as much as reading a few
 };
 
@@ -37,11 +37,25 @@ static bool find_written(const struct scan *scan, uintptr_t first, size_t count,
            syscall(SYS_mincore, first, count * page_size, contents) == 0;
 }
 
-static void visit_part(struct word_visitor *visitor, struct stretch whole, uintptr_t page) {
+static void visit_pages(struct word_visitor *visitor, struct stretch whole, uintptr_t page,
+                        uintptr_t end) {
     uintptr_t from = round_up(max_size(page, whole.start), sizeof(word));
-    uintptr_t to = round_down(min_size(page + page_size, whole.end), sizeof(word));
-    if (from < to && page_is_readable((const void *)from)) {
+    uintptr_t to = round_down(min_size(end, whole.end), sizeof(word));
+    if (from < to) {
         visitor->visit(visitor, (const word *)from, (const word *)to);
+    }
+}
+
+static void visit_readable(struct word_visitor *visitor, struct stretch whole, uintptr_t page,
+                           uintptr_t end) {
+    if (end - page > page_size && pages_are_readable((const void *)page, end - page)) {
+        visit_pages(visitor, whole, page, end);
+        return;
+    }
+    for (; page < end; page += page_size) {
+        if (page_is_readable((const void *)page)) {
+            visit_pages(visitor, whole, page, page + page_size);
+        }
     }
 }
 
@@ -52,10 +66,13 @@ void words_visit(struct word_visitor *visitor, struct stretch stretch, bool is_s
         uint8_t contents[BATCH_PAGES];
         size_t count = min_size((round_up(stretch.end, page_size) - page) / page_size, BATCH_PAGES);
         bool is_known = asks && find_written(visitor->scan, page, count, is_shared, contents);
-        for (size_t index = 0; index < count; index++, page += page_size) {
-            if (!is_known || contents[index] & 1) {
-                visit_part(visitor, stretch, page);
+        for (size_t index = 0; index < count; index++) {
+            size_t first = index;
+            while (index < count && (!is_known || contents[index] & 1)) {
+                index++;
             }
+            visit_readable(visitor, stretch, page + first * page_size, page + index * page_size);
         }
+        page += count * page_size;
     }
 }

@@ -50,9 +50,10 @@ const struct option_rule option_rules[OPTION_COUNT] = {
         },
     [OPTION_QUARANTINE] =
         {
-            .text = {"quarantine", "short, off", "short",
-                     "Hold a freed block back until the thread has freed others of its size."},
-            .words = {{"short", true}, {"off", false}},
+            .text = {"quarantine", "short, off, sweep", "short",
+                     "Hold a freed block back until the thread has freed others of its size; not "
+                     "at all; or until a scan has found no pointer to it."},
+            .words = {{"short", QUARANTINE_SHORT}, {"off", QUARANTINE_OFF}, {"sweep", QUARANTINE_SWEEP}},
         },
     [OPTION_RANDOM] =
         {
@@ -200,7 +201,7 @@ static const struct preset_text presets[PRESET_COUNT] = {
         {"fast", "canary=off,poison=0,quarantine=off,guard_pages=off",
          "Only the libc guard, and the check of each pointer given to free and realloc."},
     [PRESET_STRICT] =
-        {"strict", "poison=all,zero=alloc,random=order,sample=auto",
+        {"strict", "poison=all,zero=alloc,quarantine=sweep,random=order,sample=auto",
          "Every defence. Also catches a write to a freed block when that is reused, two threads "
          "that free one block at the same instant, a wrong size in a sized free, and a mix of "
          "malloc, new and new[]."},

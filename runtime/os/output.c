@@ -146,6 +146,17 @@ int output_write(int descriptor, const char *bytes, size_t length) {
     return error;
 }
 
+int output_write_patiently(int descriptor, const void *bytes, size_t length) {
+    for (size_t done = 0; done < length;) {
+        long written = syscall(SYS_write, descriptor, (const char *)bytes + done, length - done);
+        if (written < 0 && errno != EINTR) {
+            return errno;
+        }
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return 0;
+}
+
 void print_message(const char *message) {
     int saved_errno = errno;
     char buffer[MESSAGE_BYTES];

@@ -27,3 +27,6 @@ void outlets_follow(int descriptor);
 // EBADF if the descriptor is closed, or has become another file.
 int outlet_write(enum outlet outlet, const char *bytes, size_t length);
 int output_write(int descriptor, const char *bytes, size_t length);
+
+// For a file that the program has asked for: an ordinary write, of all of it. 0 or an errno value.
+int output_write_patiently(int descriptor, const void *bytes, size_t length);

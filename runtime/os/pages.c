@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 // Newer than the headers that Moat builds with.
-enum { ADVICE_POPULATE_WRITE = 23, ADVICE_GUARD_INSTALL = 102, ADVICE_GUARD_REMOVE = 103 };
+enum { ADVICE_POPULATE_READ = 22, ADVICE_POPULATE_WRITE = 23, ADVICE_GUARD_INSTALL = 102, ADVICE_GUARD_REMOVE = 103 };
 
 // A guard made with mprotect costs two of the process's 65,530 mappings.
 enum { GUARD_MAPPING_BUDGET = 2048 };
@@ -125,6 +125,10 @@ bool page_is_readable(const void *address) {
     const struct timespec no_time = {0};
     return KEEPING_ERRNO(syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, 0x5EED5EED, &no_time) == 0 ||
                          errno != EFAULT);
+}
+
+bool pages_are_readable(const void *address, size_t bytes) {
+    return advise((void *)address, bytes, ADVICE_POPULATE_READ);
 }
 
 void pages_lock_resident(void *address, size_t bytes) {

@@ -32,6 +32,8 @@ bool pages_set_locked(void *address, size_t bytes, bool locked);
 
 // Asks the kernel, so it never faults. `address` need not be aligned.
 bool page_is_readable(const void *address);
+// The same for many at once. It may wrongly be false, as it always is before Linux 5.14.
+bool pages_are_readable(const void *address, size_t bytes);
 
 // How many bytes of addresses may be kept idle: `wanted`, or less under ulimit -v.
 size_t pages_spare_addresses(size_t wanted);

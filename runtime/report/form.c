@@ -1,5 +1,7 @@
 #include "report/form.h"
 
+#include "stack/image.h"
+
 #include <string.h>
 #include <time.h>
 
@@ -57,12 +59,32 @@ static void add_stack(struct listing listing, const struct stack *stack, size_t 
     text_add(text, text->length != start ? listing.form.end : "");
 }
 
+static void recall_holder(struct stack *stack, const struct holder *holder) {
+    stack_recall(stack, holder->allocated_at);
+    uintptr_t address = (uintptr_t)holder->address;
+    struct loaded_image *loaded = holder->place == MOAT_IN_GLOBAL ? image_around(address) : NULL;
+    if (loaded != NULL) {
+        *stack = (struct stack){1, {{image_with_path(loaded), address - loaded->base}}};
+    }
+}
+
+void add_lone_stack(struct text *text, stack_id id, struct stack_form form) {
+    struct stack stack;
+    stack_recall(&stack, id);
+    trim(&stack, false);
+    add_stack((struct listing){text, form, {.role = ROLE_STACK}, false}, &stack, text->capacity - 2);
+}
+
 void add_stacks(struct text *text, const struct report *report, struct stack_form form,
                 size_t reserve) {
     struct stack stacks[ROLE_COUNT] = {[ROLE_STACK] = report->stack};
     stack_recall(&stacks[ROLE_ALLOCATED], report->violation.block.allocated_at);
     stack_recall(&stacks[ROLE_FREED], report->violation.block.freed_at);
+    recall_holder(&stacks[ROLE_HOLDER], &report->violation.block.holder);
     for (enum role role = 0; role < ROLE_COUNT; role++) {
+        if (role == ROLE_HOLDER && report->violation.block.holder.address != NULL) {
+            form.add_holder(text, report);
+        }
         size_t sharers = 1;
         for (enum role later = role + 1; later < ROLE_COUNT; later++) {
             sharers += stacks[later].depth != 0;

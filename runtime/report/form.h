@@ -7,7 +7,8 @@
 // Longer names and excerpts are cut.
 enum { NAME_BYTES = 1024, EXCERPT_BYTES = 512 };
 
-enum role { ROLE_STACK, ROLE_ALLOCATED, ROLE_FREED, ROLE_COUNT };
+// The holder's stack is the one that allocated it, or a global variable as a single frame.
+enum role { ROLE_STACK, ROLE_ALLOCATED, ROLE_FREED, ROLE_HOLDER, ROLE_COUNT };
 
 // One entry of a stack. An address has one for each inlined function, and one more.
 struct entry {
@@ -20,6 +21,7 @@ struct entry {
 
 struct stack_form {
     void (*add_entry)(struct text *text, const struct entry *entry);
+    void (*add_holder)(struct text *text, const struct report *report); // before its stack
     const char *end; // follows a stack that has any entry
 };
 
@@ -28,6 +30,9 @@ struct stack_form {
 // the thread's start routine.
 void add_stacks(struct text *text, const struct report *report, struct stack_form form,
                 size_t reserve);
+
+// One stack by itself, in the same way.
+void add_lone_stack(struct text *text, stack_id id, struct stack_form form);
 
 // The present, in UTC, as RFC 3339 has it.
 void add_time(struct text *text);

@@ -11,7 +11,7 @@
 #define ARCHITECTURE "aarch64"
 #endif
 
-enum { ENDING_BYTES = 16 };
+enum { ENDING_BYTES = 192 };
 
 static void add_key(struct text *text, const char *key) {
     text_add(text, text->bytes[text->length - 1] == '{' ? "\"" : ",\"");
@@ -54,7 +54,7 @@ static void add_bytes(struct text *text, const char *key, const uint8_t *bytes, 
 
 // Leaves the object open, because only the next entry tells whether this one was inlined.
 static void add_entry(struct text *text, const struct entry *entry) {
-    static const char keys[][16] = {"stack", "allocated_at", "freed_at"};
+    static const char keys[][16] = {"stack", "allocated_at", "freed_at", "holder_at"};
     const struct image *image = entry->frame.image;
     if (entry->index == 0) {
         add_key(text, keys[entry->role]);
@@ -72,6 +72,22 @@ static void add_entry(struct text *text, const struct entry *entry) {
     if (image != NULL && image->build_id_bytes != 0) {
         add_bytes(text, "build_id", image->build_id, image->build_id_bytes);
     }
+}
+
+static void add_holder(struct text *text, const struct report *report) {
+    static const char places[][12] = {"block", "global", "stack", "register", "mapping"};
+    const struct holder *holder = &report->violation.block.holder;
+    add_key(text, "holder");
+    text_add(text, "{");
+    add_word(text, "place", places[holder->place]);
+    if (!report->withholds_addresses && holder->place != MOAT_IN_REGISTER) {
+        add_address(text, "address", (uintptr_t)holder->address);
+    }
+    if (holder->block != NULL) {
+        add_number(text, "block_size", holder->block_size);
+        add_number(text, "offset", (size_t)(holder->address - holder->block));
+    }
+    text_add(text, "}");
 }
 
 static void add_excerpt(struct text *text, const char *key, struct excerpt excerpt) {
@@ -156,7 +172,7 @@ void add_json_report(struct text *text, const struct report *report, enum detail
         add_fault(text, report->violation.fault);
     }
     if (detail == DETAIL_FULL) {
-        add_stacks(text, report, (struct stack_form){add_entry, "}]"}, ENDING_BYTES);
+        add_stacks(text, report, (struct stack_form){add_entry, add_holder, "}]"}, ENDING_BYTES);
     }
     text_add(text, "}\n");
 }

@@ -52,3 +52,5 @@ enum { BRIEF_BYTES = 2304 };
 enum detail { DETAIL_BRIEF, DETAIL_FULL };
 void add_text_report(struct text *text, const struct report *report, enum detail detail);
 void add_json_report(struct text *text, const struct report *report, enum detail detail);
+// A line for each frame, each after a newline. It needs the workspace.
+void add_text_stack(struct text *text, stack_id id);

@@ -8,7 +8,7 @@
 
 enum { REGISTERS_IN_A_ROW = 4, BYTES_IN_A_ROW = 16 };
 // What may follow the stacks: the last lines, and a fault's registers and excerpts.
-enum { ENDING_BYTES = 512, FAULT_BYTES = 3584 };
+enum { ENDING_BYTES = 768, FAULT_BYTES = 3584 };
 
 static void add_place(struct text *text, const struct entry *entry) {
     if (entry->source->file != NULL) {
@@ -25,7 +25,7 @@ static void add_place(struct text *text, const struct entry *entry) {
 }
 
 static void add_entry(struct text *text, const struct entry *entry) {
-    static const char openings[][20] = {"\n  at ", "\n  allocated at ", "\n  freed at "};
+    static const char openings[][20] = {"\n  at ", "\n  allocated at ", "\n  freed at ", "\n    at "};
     bool is_inner = entry->index != 0 && entry->role != ROLE_STACK;
     text_add(text, is_inner ? "\n    at " : openings[entry->role]);
     if (entry->source->function == NULL) {
@@ -36,6 +36,32 @@ static void add_entry(struct text *text, const struct entry *entry) {
     text_add(text, " (");
     add_place(text, entry);
     text_add(text, ")");
+}
+
+static void add_holder(struct text *text, const struct report *report) {
+    static const char places[][24] = {"a block", "a global variable", "a stack", "a register",
+                                      "other mapped memory"};
+    const struct holder *holder = &report->violation.block.holder;
+    text_add(text, "\n  the last sweep found a pointer to it in ");
+    text_add(text, places[holder->place]);
+    if (holder->block != NULL) {
+        text_add(text, " of ");
+        text_add_number(text, holder->block_size);
+        text_add(text, " bytes, at offset ");
+        text_add_number(text, (size_t)(holder->address - holder->block));
+    }
+    if (!report->withholds_addresses && holder->place != MOAT_IN_REGISTER) {
+        text_add(text, " (");
+        text_add_address(text, (uintptr_t)holder->address);
+        text_add(text, ")");
+    }
+    text_add(text, holder->allocated_at != 0 ? ", which was allocated" : "");
+}
+
+static const struct stack_form text_form = {add_entry, add_holder, ""};
+
+void add_text_stack(struct text *text, stack_id id) {
+    add_lone_stack(text, id, text_form);
 }
 
 static void add_registers(struct text *text, const struct fault *fault) {
@@ -95,7 +121,7 @@ void add_text_report(struct text *text, const struct report *report, enum detail
         text_add(text, " times]");
     }
     if (detail == DETAIL_FULL) {
-        add_stacks(text, report, (struct stack_form){add_entry, ""},
+        add_stacks(text, report, text_form,
                    ENDING_BYTES + (fault != NULL ? FAULT_BYTES : 0));
     }
     if (detail == DETAIL_FULL && fault != NULL) {

@@ -45,6 +45,15 @@ enum access { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE };
 
 enum { HEAP_NAME_BYTES = 48 };
 
+// Where the last sweep found a pointer to a freed block.
+struct holder {
+    const char *address; // NULL if none is known
+    moat_place place;
+    const char *block; // the live block that it is in, or NULL
+    size_t block_size;
+    stack_id allocated_at;
+};
+
 // The block that a violation is about, as far as it is known.
 struct subject {
     const char *start; // NULL if there is none
@@ -52,6 +61,7 @@ struct subject {
     bool is_freed;
     stack_id allocated_at;
     stack_id freed_at;
+    struct holder holder;
     char heap[HEAP_NAME_BYTES]; // empty for the default heap
     size_t on_error;            // that heap's
 };

@@ -1,6 +1,8 @@
 #include "shim/entry.h"
 
 #include "heap/private.h"
+#include "heap/strict.h"
+#include "inspect/sweep.h"
 #include "os/modules.h"
 #include "shim/own.h"
 
@@ -17,14 +19,18 @@ static bool is_for_libc(struct call call) {
 }
 
 void *allocate_from(struct cache *cache, struct request request, struct call call) {
+    sweep_attend();
     void *block = block_allocate(cache, request, call);
+    if (UNLIKELY(block == NULL) && sweep_makes_room(request.size)) {
+        block = block_allocate(cache, request, call);
+    }
     if (UNLIKELY(calls_are_recorded())) {
         calls_note_allocation(block, request.size, request.argument, call);
     }
     return block;
 }
 
-FAST_PATH void *serve(struct request request, struct call call) {
+static SLOW_PATH void *serve(struct request request, struct call call) {
     bool is_private = UNLIKELY(thread_heap != NULL) && !is_for_libc(call);
     void *block =
         allocate_from(is_private ? &thread_heap->cache : thread_cache_to_allocate(), request, call);
@@ -34,13 +40,18 @@ FAST_PATH void *serve(struct request request, struct call call) {
     return block;
 }
 
+FAST_PATH void *try_strictly(size_t size, size_t alignment, enum family family) {
+    return alignment == MIN_ALIGNMENT ? try_allocate_strictly(thread_cache, size, family) : NULL;
+}
+
 void *allocate_slowly(size_t size, size_t alignment, enum family family, size_t argument,
                       struct call call) {
-    return serve((struct request){size, alignment, family, .argument = argument}, call);
+    return try_strictly(size, alignment, family)
+               ?: serve((struct request){size, alignment, family, .argument = argument}, call);
 }
 
 void *allocate_zeroed(size_t size, size_t alignment, size_t argument, struct call call) {
-    return serve(
+    return try_strictly(size, alignment, FAMILY_MALLOC) ?: serve(
         (struct request){size, alignment, FAMILY_MALLOC, .zeroed = true, .argument = argument},
         call);
 }
@@ -53,16 +64,19 @@ void *refuse(int error, const void *passed, size_t size, size_t argument, struct
     return NULL;
 }
 
-static SLOW_PATH bool free_recorded(void *pointer, struct claim claim, struct call call) {
-    calls_note_free(pointer, claim.size, call);
+static SLOW_PATH bool free_in_any_case(void *pointer, struct claim claim, struct call call) {
+    sweep_attend();
+    if (UNLIKELY(calls_are_recorded())) {
+        calls_note_free(pointer, claim.size, call);
+    }
     return pointer == NULL || block_free(thread_cache_to_free(), pointer, claim, call);
 }
 
 bool free_slowly(void *pointer, struct claim claim, struct call call) {
-    if (UNLIKELY(calls_are_recorded())) {
-        return free_recorded(pointer, claim, call);
-    }
-    return pointer == NULL || block_free(thread_cache_to_free(), pointer, claim, call);
+    // A thread without a cache has nothing to tell its tally when it ends.
+    bool is_plain = own_cache != &no_cache && !PEEK(waiting.wants_attention);
+    return (LIKELY(is_plain) && try_free_strictly(pointer, claim)) ||
+           free_in_any_case(pointer, claim, call);
 }
 
 bool malloc_is_ours(void) {

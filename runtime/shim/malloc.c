@@ -1,5 +1,7 @@
 // The C allocation functions. Odd arguments get what glibc gives them.
+#include "heap/private.h"
 #include "heap/resize.h"
+#include "inspect/sweep.h"
 #include "os/pages.h"
 #include "shim/entry.h"
 #include "shim/own.h"
@@ -34,8 +36,16 @@ void *own_calloc(size_t count, size_t size) {
 
 static SLOW_PATH void *reallocate_slowly(void *pointer, size_t size, struct call call) {
     struct cache *cache = thread_cache_to_allocate();
+    sweep_attend();
     return calls_are_recorded() ? calls_reallocate(cache, pointer, size, call)
                                 : block_reallocate(cache, pointer, size, call);
+}
+
+// The block is not live if its pointer was refused, which must not be reported twice.
+static SLOW_PATH void *reallocate_again(void *pointer, size_t size, struct call call) {
+    struct block block = block_at(pointer);
+    bool is_worth_it = is_start_of_live(block, pointer) && !is_protected(private_heap_of(block)) && block_is_intact(block) && sweep_makes_room(size);
+    return (is_worth_it ? reallocate_slowly(pointer, size, call) : NULL) ?: fail(ENOMEM);
 }
 
 void *own_realloc(void *pointer, size_t size) {
@@ -47,10 +57,10 @@ void *own_realloc(void *pointer, size_t size) {
         return NULL;
     }
     struct cache *cache = own_cache;
-    void *block = LIKELY(cache != &no_cache) && LIKELY(!calls_are_recorded())
+    void *block = LIKELY(cache != &no_cache) && LIKELY(!calls_are_recorded()) && LIKELY(!PEEK(waiting.wants_attention))
                       ? block_reallocate(cache, pointer, size, CALL("realloc"))
                       : reallocate_slowly(pointer, size, CALL("realloc"));
-    return LIKELY(block != NULL) ? block : fail(ENOMEM);
+    return LIKELY(block != NULL) ? block : reallocate_again(pointer, size, CALL("realloc"));
 }
 
 // As in glibc, this goes through whichever realloc the program uses.

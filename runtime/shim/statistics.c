@@ -1,6 +1,7 @@
 // glibc's calls for looking at the heap and tuning it.
 #include "heap/heap.h"
 #include "heap/misuse.h"
+#include "inspect/sweep.h"
 #include "shim/own.h"
 #include "shim/process.h"
 #include "shim/thread.h"
@@ -11,6 +12,7 @@
 int own_malloc_trim(size_t pad) {
     (void)pad; // it is about the top of glibc's heap
     process_ensure_started();
+    sweep_now();
     bool purged = heap_trim(own_cache);
     report_any_damage(CALL("malloc_trim"));
     return purged;

@@ -2,6 +2,7 @@
 
 #include "heap/large.h"
 #include "heap/misuse.h"
+#include "heap/waiting.h"
 #include "inspect/roots.h"
 #include "shim/process.h"
 
@@ -36,6 +37,9 @@ static void end_thread(void *unused) {
     set_own_cache((struct cache *)&no_cache);
     stage = ENDED;
     roots_note_thread_end();
+    if (waiting_tally != 0) {
+        waiting_tell();
+    }
     if (cache != &no_cache) {
         large_abandon(cache->arena);
         cache_destroy(cache);

@@ -14,3 +14,5 @@ stack_id stack_record_call(const char *function, const void *return_address, siz
 // An unknown stack has a depth of 0, and NULL for its function.
 void stack_recall(struct stack *stack, stack_id id);
 const char *stack_function(stack_id id);
+// Where its frames were in memory. Returns its depth.
+size_t stack_addresses(const void *addresses[STACK_DEPTH], stack_id id);

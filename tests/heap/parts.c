@@ -8,7 +8,7 @@
 #include <cmocka.h>
 
 #include "heap/slab.h"
-#include "heap/sweep.h"
+#include "heap/state_masks.h"
 #include "os/pages.h"
 #include "os/random.h"
 
@@ -42,19 +42,25 @@ TEST(the_reciprocal_divides_every_offset_exactly) {
     }
 }
 
-TEST(the_vector_sweep_agrees_with_a_loop) {
+TEST(state_masks_agree_with_a_loop) {
     static const slot_state samples[] = {0,      0,      1,      STATE_HELD, 0x100,
-                                         0x7FFF, 0x8000, 0xFF00, 0xFFFF};
+                                         0x7FFF, 0x8000, STATE_WAITING, STATE_WAITING | 0x4000, 0xFF00, 0xFFFF};
     uint64_t random = 1;
-    slot_state states[SWEEP_WIDTH + 8];
+    slot_state states[MASK_WIDTH + 8];
     for (int time = 0; time < 100000; time++) {
         slot_state *start = states + time % 8;
         uint32_t expected = 0;
-        for (unsigned index = 0; index < SWEEP_WIDTH; index++) {
+        uint32_t live = 0;
+        uint32_t waiting = 0;
+        for (unsigned index = 0; index < MASK_WIDTH; index++) {
             start[index] = samples[random_below(&random, COUNT_OF(samples))];
             expected |= (uint32_t)(state_is_available(start[index])) << index;
+            live |= (uint32_t)state_is_live(start[index]) << index;
+            waiting |= (uint32_t)((start[index] & STATE_KIND) == STATE_WAITING) << index;
         }
-        assert_int_equal(sweep_available(start), expected);
+        assert_int_equal(mask_available(start), expected);
+        assert_int_equal(mask_live(start), live);
+        assert_int_equal(mask_waiting(start), waiting);
     }
 }
 
@@ -96,7 +102,7 @@ int main(void) {
         cmocka_unit_test(every_small_size_has_a_close_slot_with_a_spare_byte),
         cmocka_unit_test(a_power_of_two_wastes_little),
         cmocka_unit_test(the_reciprocal_divides_every_offset_exactly),
-        cmocka_unit_test(the_vector_sweep_agrees_with_a_loop),
+        cmocka_unit_test(state_masks_agree_with_a_loop),
         cmocka_unit_test(freed_runs_never_overlap_and_merge_back_into_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,6 +23,12 @@
 #pragma weak moat_heap_conceal
 #pragma weak moat_on_violation
 #pragma weak moat_try
+#pragma weak moat_trace_begin
+#pragma weak moat_trace_end
+#pragma weak moat_leaks_walk
+#pragma weak moat_leaks_print
+#pragma weak moat_leaks_free
+#pragma weak moat_pointers_to
 
 // "moat", "glibc" or "other", judged by how a fresh block behaves.
 const char *serving_allocator(void);

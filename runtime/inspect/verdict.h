@@ -1,0 +1,31 @@
+// The scan of a sweep: which of the waiting slots and runs no word of the program's points to.
+//
+// Each unit has a map, with a bit for each 16 bytes. The bits of all that waits are set first. Then
+// every live block and root is read, and a word that meets a set bit clears those of its target.
+// Freed blocks are not read, so nothing has to be followed.
+#pragma once
+
+#include "heap/address_map.h"
+#include "heap/danglers.h"
+#include "inspect/scan.h"
+
+enum { MAP_WORDS = UNIT / MIN_ALIGNMENT / 64 };
+// Units share these two. A slab that has a waiting slot has maps of its own, one after another.
+enum { EMPTY_MAP = 0, FULL_MAP = MAP_WORDS, FIRST_OWN_MAP = 2 * MAP_WORDS };
+
+struct verdict {
+    size_t unit_count;
+    size_t root_bytes; // read outside the default heap
+    size_t dangler_count;
+    uint64_t *words;   // of all maps
+    uint32_t *map_of;  // by unit: where its map starts in `words`
+    struct dangler danglers[MOST_DANGLERS];
+};
+
+// These two are for a struct scan, whose result is then a verdict.
+size_t verdict_bytes(void);
+int verdict_reach(struct scan *scan);
+
+FAST_PATH bool map_has(const uint64_t *map, size_t offset) {
+    return map[offset / MIN_ALIGNMENT / 64] >> (offset / MIN_ALIGNMENT % 64) & 1;
+}
