@@ -61,6 +61,7 @@ void *unwrapped(const char *name, void *wrapper) {
 }
 
 static int with_timeouts(int descriptor) {
+    REQUIRE(descriptor >= 0);
     REQUIRE(setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &coarse_span, sizeof coarse_span) == 0);
     REQUIRE(setsockopt(descriptor, SOL_SOCKET, SO_SNDTIMEO, &coarse_span, sizeof coarse_span) == 0);
     return descriptor;
@@ -76,7 +77,9 @@ static struct listener listen_on(int family, bool is_busy) {
     REQUIRE_EQUAL(listen(made.descriptor, 0), 0);
     REQUIRE_EQUAL(getsockname(made.descriptor, (void *)&made.name, &made.length), 0);
     if (is_busy) {
-        REQUIRE_EQUAL(connect(socket(family, SOCK_STREAM, 0), (void *)&made.name, made.length), 0);
+        int first = socket(family, SOCK_STREAM, 0);
+        REQUIRE(first >= 0);
+        REQUIRE_EQUAL(connect(first, (void *)&made.name, made.length), 0);
         REQUIRE_EQUAL(poll(&(struct pollfd){made.descriptor, POLLIN, 0}, 1, -1), 1);
     }
     return made;

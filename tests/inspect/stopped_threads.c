@@ -265,7 +265,8 @@ SCENARIO(two_thousand_threads_with_the_smallest_stacks_stop) {
 }
 
 static void *outlive_main_thread(void *unused) {
-    await_state(&(_Atomic pid_t){getpid()}, 'Z');
+    thread_id = getpid();
+    await_state(&thread_id, 'Z');
     start_thread(count_up, unused);
     for (int round = 0; round < 20; round++) {
         REQUIRE_EQUAL(stop_and_resume(), 1);

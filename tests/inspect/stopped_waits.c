@@ -17,9 +17,12 @@ enum { BRIEF = 20, ENDLESS = 1000 * 1000, MILLISECOND = 1000 * 1000, LONGEST_TIC
 static _Atomic pid_t thread_id;
 static _Atomic size_t signals_handled;
 
+// Names each, for the sake of a failure.
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here
 #define FOR_EACH_SLEEPER(item)                  \
     for (const struct sleeper *item = sleepers; \
          item < sleepers + sleeper_count && fprintf(stderr, "%s\n", item->name); item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void count_signal(int signal) {
     signals_handled += signal == SIGUSR1;
