@@ -59,10 +59,12 @@ struct run alone_take(size_t length, size_t alignment, bool growing) {
     return run;
 }
 
-// For a run that is unmapped. One inaccessible unit lets a second free be named for what it is.
-static void retire(struct run run, size_t lane) {
-    if (pages_reserve_at(unit_address(run.first), UNIT)) {
-        address_map_set(run.first, 1, entry_make(TAG_FREED, FREED_UNMAPPED, 0), 0);
+// For a run whose block, of `length`, is unmapped. One inaccessible unit lets a second free be named
+// for what it is. While a sweep is awaited all of it is, so that nothing else is mapped there.
+static void retire(struct run run, size_t length, size_t lane) {
+    bool is_whole = PEEK(settings.sweeps) && pages_reserve_at(unit_address(run.first), length * UNIT);
+    if (is_whole || pages_reserve_at(unit_address(run.first), UNIT)) {
+        address_map_set(run.first, is_whole ? length : 1, entry_make(TAG_FREED, FREED_UNMAPPED, 0), 1);
     }
     run.state = RUN_VACANT;
     quarantine_add(lane, run);
@@ -92,7 +94,7 @@ static struct run move(struct run from, size_t length, size_t new_length, size_t
     address_map_set(from.first, length, TAG_FOREIGN, 0);
     if (pages_move(unit_address(from.first), length * UNIT, unit_address(to.first),
                    new_length * UNIT)) {
-        retire(from, lane);
+        retire(from, length, lane);
         return to;
     }
     if (window_unmap(mapped_part(to, 0, new_length))) {
@@ -135,7 +137,7 @@ void alone_give(struct run run, size_t length, size_t lane) {
     }
     lock_acquire(&window_lock);
     if (unmapped) {
-        retire(run, lane);
+        retire(run, length, lane);
     }
 }
 

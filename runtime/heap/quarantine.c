@@ -28,9 +28,13 @@ void quarantine_release(struct run run) {
     if (run.state == RUN_CLEAN && !pages_purge(unit_address(run.first), page_size)) {
         run.state = RUN_DIRTY;
     }
-    // A block that had its own mapping leaves one inaccessible unit to be recognised by.
-    bool has_marker = run.pool == POOL_ALONE && entry_at(run.first) != TAG_FOREIGN;
-    if (!has_marker || window_unmap((struct run){.first = run.first, .length = 1})) {
+    // A block that had its own mapping leaves inaccessible units to be recognised by.
+    struct run marker = {.first = run.first};
+    while (run.pool == POOL_ALONE && marker.length < run.length &&
+           entry_at(run.first + marker.length) != TAG_FOREIGN) {
+        marker.length++;
+    }
+    if (marker.length == 0 || window_unmap(marker)) {
         run_free(run);
     }
 }

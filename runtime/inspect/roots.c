@@ -108,14 +108,16 @@ static void visit_region(const struct region *region, void *context) {
     struct word_visitor *visitor = tour->visitor;
     bool follows_a_guard = tour->guard_end == region->start;
     tour->guard_end = region->is_readable ? 0 : region->end;
-    // What is read-only now may have been written before, unless it is a file's.
-    bool may_be_written = region->is_writable || (!region->is_shared && !region->is_file);
+    // What is read-only now may have been written before. Of files, that is likely only for the
+    // data of programs and libraries.
+    bool is_global = module_holds((const void *)region->start);
+    bool may_be_written = region->is_writable || (!region->is_shared && !region->is_file) ||
+                          (is_global && !region->is_executable);
     if (!region->is_readable || !may_be_written || region->is_device ||
         metadata_holds(region->start) || (follows_a_guard && scan_is_scratch(region->start))) {
         return;
     }
     uintptr_t in_use = start_of_stack(visitor->scan, region, follows_a_guard);
-    bool is_global = module_around((const void *)region->start) != NULL;
     visitor->place = in_use != 0 ? MOAT_IN_STACK : is_global ? MOAT_IN_GLOBAL : MOAT_IN_MAPPING;
     uintptr_t start = in_use != 0 && tour->stacks == STACKS_IN_USE ? in_use : region->start;
     visit_outside_heap(visitor, (struct stretch){start, region->end}, region->is_shared);

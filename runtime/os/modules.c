@@ -15,6 +15,14 @@ const struct link_map *module_around(const void *address) {
     return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
 }
 
+bool module_holds(const void *address) {
+    // In a static program, glibc knows of the code alone.
+    extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+    extern const char _end[] __attribute__((visibility("hidden")));
+    return (uintptr_t)address - (uintptr_t)__ehdr_start < (uintptr_t)_end - (uintptr_t)__ehdr_start ||
+           module_around(address) != NULL;
+}
+
 // Nothing from here to module_function may call a string function, not even through an initialiser
 // that the compiler turns into memset: the guard finds those functions by these.
 

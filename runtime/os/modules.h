@@ -17,6 +17,8 @@ struct module {
 
 // The program or library around `address`, or NULL. Takes no lock, and is always safe.
 const struct link_map *module_around(const void *address);
+// Whether an address is in the program or a library.
+bool module_holds(const void *address);
 
 // The default version of the library's function `name`, or NULL. Calls no string function.
 void *module_function(const struct link_map *map, const char *name);

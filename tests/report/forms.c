@@ -10,6 +10,7 @@
 
 #include "os/random.h"
 #include "report/report.h"
+#include "stack/image.h"
 #include "stack/symbols.h"
 
 static struct image program = {"/srv/server", 4, {0xAB, 0x01, 0x02, 0xCD}};
@@ -54,6 +55,15 @@ void symbols_visit(struct frame frame, source_visitor *visit, void *context) {
 void stack_recall(struct stack *stack, stack_id id) {
     *stack = sample_stack;
     stack->depth = id;
+}
+
+struct loaded_image *image_around(uintptr_t address) {
+    static struct loaded_image loaded;
+    return address % 2 == 0 ? &loaded : NULL;
+}
+
+const struct image *image_with_path(struct loaded_image *loaded) {
+    return loaded != NULL ? &program : NULL;
 }
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
@@ -137,7 +147,7 @@ static void print_samples(bool as_json) {
                           {0x5000, bytes, 17}};
     report.violation =
         (struct violation){FREED_MEMORY, .pointer = AT(8), .access = ACCESS_READ,
-                           .block = {AT(0), 64, true, 2, 1, "keys"}, .fault = &fault};
+                           .block = {AT(0), 64, true, 2, 1, .heap = "keys"}, .fault = &fault};
     report.action = MOAT_ABORTED;
     report.recovered = true;
     report.count = 7;
