@@ -3,13 +3,12 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 
-use crate::leaks::{Choices, Output, Standard, Viewer, LEAKED};
-use crate::message::{self, Failure, Status};
+use crate::leaks::{self, Choices, Output, Standard, Viewer};
+use crate::message::{Failure, Status};
 use crate::options::OptionArguments;
-use crate::recording::{self, Reader, Recorded, Scope};
+use crate::recording::{self, Reader, Scope};
 
 const USAGE: &str = "\
 moat leaks [OPTIONS] -- CMD [ARG]...
@@ -155,63 +154,21 @@ impl Leaks {
         ))
     }
 
-    fn run(&self, mut viewer: Viewer, saved: Option<Output>) -> Result<u8, Failure> {
-        let defaults = format!("trace=alloc,trace_depth={}", self.depth);
-        let kind = if self.choices.reachable {
-            "blocks"
-        } else {
-            "leaks"
+    fn run(&self, viewer: Viewer, saved: Option<Output>) -> Result<u8, Failure> {
+        // What a freed block leaves behind would count as pointers of the next block in its slot.
+        let defaults = format!("poison=all,trace=alloc,trace_depth={}", self.depth);
+        let kind = match self.choices.scope() {
+            Scope::Leaks => "leaks",
+            _ => "blocks",
         };
-        let recorded = recording::run(&self.command, &self.options, &defaults, kind)?;
-        let files = match self.no_children {
-            true => recorded.own_files(),
-            false => &recorded.files,
-        };
-        let (mut has_answered, mut is_checked) = (false, false);
-        for path in files {
-            let is_own = recorded.own_files().contains(path);
-            for snapshot in viewer.add(Reader::open(path)?)?.iter().filter(|_| is_own) {
-                (has_answered, is_checked) = (true, snapshot.problem().is_none());
-            }
+        let mut recorded = recording::run(&self.command, &self.options, &defaults, kind)?;
+        if self.no_children {
+            recorded.files.truncate(recorded.own_files().len());
         }
         if let (Some(saved), Some(name)) = (saved, &self.save) {
             let as_io = |failure: Failure| io::Error::other(failure.message);
-            saved.write(|output| recording::join(files, output, name).map_err(as_io))?;
+            saved.write(|output| recording::join(&recorded.files, output, name).map_err(as_io))?;
         }
-        let (silence, status) = (self.explain_silence(&recorded), recorded.exit_code());
-        drop(recorded);
-
-        let has_leaked = viewer.list()?;
-        if !has_answered {
-            message::say(&silence);
-        }
-        Ok(match status {
-            _ if has_leaked => LEAKED,
-            // A check that did not happen must not pass.
-            0 if !is_checked => Status::Failed as u8,
-            own => own,
-        })
-    }
-
-    fn explain_silence(&self, recorded: &Recorded) -> String {
-        let cause = match recorded.status.signal() {
-            Some(signal) => {
-                let name = signal_hook::low_level::signal_name(signal);
-                let name = name.map_or(format!("signal {signal}"), str::to_owned);
-                format!(
-                    "it was killed by {name}. For a program that never exits, \
-                     use control=on and --pid"
-                )
-            }
-            None if !recorded.is_on_moat => "it did not run on Moat".to_owned(),
-            None => "it has a malloc of its own, became a program that does not run on Moat, \
-                     or left by a raw system call"
-                .to_owned(),
-        };
-        let program = self.command[0].to_string_lossy();
-        format!(
-            "warning: {program} (process {}) gave no listing: {cause}",
-            recorded.pid
-        )
+        leaks::list_command(&self.command[0], recorded, viewer)
     }
 }

@@ -46,11 +46,15 @@ pub fn write(output: &mut impl Write, growth: &Growth, shows_all: bool) -> io::R
 }
 
 fn difference(change: &Change) -> String {
-    let (bytes, blocks) = (change.bytes(), change.blocks());
-    format!(
-        "{bytes:+} bytes and {blocks:+} blocks, now {}",
-        change.after
-    )
+    let signed = |number: i128, unit| {
+        let sign = if number < 0 { '-' } else { '+' };
+        format!("{sign}{}", Count(number.unsigned_abs() as u64, unit))
+    };
+    let (bytes, blocks) = (
+        signed(change.bytes(), "byte"),
+        signed(change.blocks(), "block"),
+    );
+    format!("{bytes} and {blocks}, now {}", change.after)
 }
 
 type Rows<'a> = &'a [(Origin<'a>, Change)];

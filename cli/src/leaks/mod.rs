@@ -2,6 +2,7 @@
 
 mod call;
 mod choices;
+mod command;
 mod growth;
 mod growth_text;
 mod json;
@@ -17,5 +18,6 @@ mod totals;
 mod viewer;
 
 pub use choices::Choices;
+pub use command::list_command;
 pub use output::{Output, Standard};
-pub use viewer::{Viewer, LEAKED};
+pub use viewer::Viewer;

@@ -1,7 +1,7 @@
-//! The places that allocate. Stacks that look the same once they are named are one site.
+//! The places that allocate. Stacks that differ only inside the C and C++ runtimes are one site.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+use std::os::unix::ffi::OsStrExt;
 
 use super::snapshot::Snapshot;
 use crate::recording::{StackId, Stacks};
@@ -38,14 +38,12 @@ impl Sites {
     pub fn new<'a>(snapshots: impl IntoIterator<Item = &'a Snapshot>, stacks: &mut Stacks) -> Self {
         let mut all = Self::default();
         for stack in stacks_of(snapshots) {
-            let (function, frames) = (stacks.function(stack).to_owned(), stacks.frames(stack));
-            let outermost = frames.iter().filter(|frame| !frame.inlined);
-            let id = outermost.fold(Id::START.with(&function), with_frame);
+            let id = id_of(stack, stacks);
             all.ids.insert(stack, id);
-            all.sites.entry(id).or_insert(Site {
+            all.sites.entry(id).or_insert_with(|| Site {
                 id,
-                function,
-                frames,
+                function: stacks.function(stack).to_owned(),
+                frames: stacks.frames(stack),
             });
         }
         all
@@ -64,12 +62,20 @@ pub fn stacks_of<'a>(snapshots: impl IntoIterator<Item = &'a Snapshot>) -> BTree
     stacks
 }
 
-/// Code that belongs to no module has no address that lasts, so all of it counts as one place.
-fn with_frame(id: Id, frame: &Frame) -> Id {
-    let Some(module) = &frame.module else {
-        return id.with("");
-    };
-    let name = || Path::new(module).file_name()?.to_str();
-    id.with(frame.build_id.as_deref().or_else(name).unwrap_or_default())
-        .with(frame.offset.unwrap_or_default().to_le_bytes())
+fn id_of(stack: StackId, stacks: &Stacks) -> Id {
+    let mut images = stacks.addresses(stack).map(|(image, _)| image);
+    let has_own = images.any(|image| !image.is_some_and(|image| image.is_runtime));
+    let start = Id::START.with(stacks.function(stack));
+    stacks
+        .addresses(stack)
+        .fold(start, |id, (image, offset)| match image {
+            // Code that belongs to no image has no address that lasts, so it counts as one place.
+            None => id.with(""),
+            Some(image) if image.is_runtime && has_own => id,
+            Some(image) if image.build_id.is_empty() => {
+                let name = image.path.file_name().unwrap_or_default();
+                id.with(name.as_bytes()).with(offset.to_le_bytes())
+            }
+            Some(image) => id.with(&image.build_id).with(offset.to_le_bytes()),
+        })
 }

@@ -139,7 +139,7 @@ impl Suppressions {
         }
     }
 
-    /// Patterns see libc's frames too, for the sake of such as `leak:getaddrinfo`.
+    /// Patterns see the allocator's function and libc's frames too, as LeakSanitizer's do.
     fn first_matches(
         &self,
         snapshots: &[Snapshot],
@@ -153,8 +153,12 @@ impl Suppressions {
         };
         stacks.keep_runtime_frames(true);
         let matched = stacks_of(snapshots).into_iter().filter_map(|stack| {
-            let matches = stacks.frames(stack).into_iter().filter_map(&mut first_of);
-            Some((stack, matches.min()?))
+            let allocator = Frame {
+                function: Some(stacks.function(stack).to_owned()),
+                ..Frame::default()
+            };
+            let frames = stacks.frames(stack).into_iter().chain([allocator]);
+            Some((stack, frames.filter_map(&mut first_of).min()?))
         });
         let matched = matched.collect();
         stacks.keep_runtime_frames(false);

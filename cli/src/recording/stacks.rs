@@ -89,6 +89,12 @@ impl Stacks {
         frames
     }
 
+    /// Every frame's image and offset, whatever debug files there are.
+    pub fn addresses(&self, id: StackId) -> impl Iterator<Item = (Option<&Image>, u64)> {
+        let addresses = self.stacks.get(id.0).addresses.iter();
+        addresses.map(|each| (each.image.map(|id| self.images.get(id.0)), each.offset))
+    }
+
     /// Whether `frames` also gives those of the C and C++ runtimes at either end.
     pub fn keep_runtime_frames(&mut self, keeps: bool) {
         (self.keeps_runtime_frames, self.looked_up) = (keeps, 0);
