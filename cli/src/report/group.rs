@@ -88,9 +88,20 @@ fn instant(time: &str) -> &str {
 }
 
 fn worth(record: &Record) -> impl Ord + '_ {
-    let stacks = [&record.stack, &record.freed_at, &record.allocated_at];
+    let stacks = [
+        &record.stack,
+        &record.freed_at,
+        &record.allocated_at,
+        &record.holder_at,
+    ];
     let known = stacks.iter().filter(|stack| !stack.is_empty()).count();
-    (record.severity(), known, Reverse(instant(&record.time)))
+    let has_holder = record.field("holder").is_object();
+    (
+        record.severity(),
+        known,
+        has_holder,
+        Reverse(instant(&record.time)),
+    )
 }
 
 impl Group {

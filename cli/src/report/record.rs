@@ -26,6 +26,9 @@ pub struct Record {
     pub allocated_at: Vec<Frame>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub freed_at: Vec<Frame>,
+    /// Where the block that points to a freed one was allocated, or the global variable that does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub holder_at: Vec<Frame>,
     #[serde(flatten)]
     pub rest: Map<String, Value>,
 }
@@ -59,8 +62,13 @@ impl Record {
         }
     }
 
-    pub fn stacks_mut(&mut self) -> [&mut Vec<Frame>; 3] {
-        [&mut self.stack, &mut self.freed_at, &mut self.allocated_at]
+    pub fn stacks_mut(&mut self) -> [&mut Vec<Frame>; 4] {
+        [
+            &mut self.stack,
+            &mut self.freed_at,
+            &mut self.allocated_at,
+            &mut self.holder_at,
+        ]
     }
 }
 

@@ -114,6 +114,7 @@ impl Page {
         self.stack("stack:", &example.stack);
         self.stack("freed:", &example.freed_at);
         self.stack("allocated:", &example.allocated_at);
+        self.holder(example.field("holder"), &example.holder_at);
         self.fault(bug, example.field("fault"));
         self.paragraph(
             bug.advice
@@ -123,6 +124,35 @@ impl Page {
 
     fn stack(&mut self, title: &str, frames: &[Frame]) {
         self.section(title, frames.iter().map(|frame| format!("at {frame}")));
+    }
+
+    /// A leak's `holder` is only an address, which its message has.
+    fn holder(&mut self, holder: &Value, frames: &[Frame]) {
+        let Some(place) = holder["place"].as_str() else {
+            return;
+        };
+        let words = match place {
+            "block" => "a block",
+            "global" => "a global variable",
+            "stack" => "a stack",
+            "register" => "a register",
+            "mapping" => "other mapped memory",
+            unknown => unknown,
+        };
+        let mut line = format!("the last sweep found a pointer to it in {words}");
+        if let Some((size, offset)) = holder["block_size"].as_u64().zip(holder["offset"].as_u64()) {
+            line += &format!(" of {size} bytes, at offset {offset}");
+        }
+        if let Some(address) = holder["address"].as_str() {
+            line += &format!(" ({address})");
+        }
+        if place == "block" && !frames.is_empty() {
+            line += ", which was allocated";
+        }
+        self.line(1, &line);
+        for frame in frames {
+            self.line(2, &format!("at {frame}"));
+        }
     }
 
     fn section(&mut self, title: &str, lines: impl Iterator<Item = String>) {

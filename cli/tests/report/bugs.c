@@ -1,5 +1,7 @@
 // A program, and a library, with bugs. The tests find lines by the comments at their ends.
+#include <alloca.h>
 #include <dlfcn.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,9 +37,35 @@ static void free_twice_after_closing(const char *path) {
     free(block); // NOLINT(*.Malloc)
 }
 
+struct session {
+    long id;
+    char *volatile name;
+};
+
+struct session global_session;
+
+// Each pointer to the freed block but the session's is gone when this returns.
+__attribute__((noinline)) void free_name(struct session *session) {
+    session->name = malloc(40);
+    free(session->name);
+    explicit_bzero(alloca(8192), 8192);
+}
+
+__attribute__((noinline)) void use_after_sweep(struct session *session) {
+    free_name(session);
+    malloc_trim(0);
+    strcpy(session->name, long_name); // NOLINT(*.strcpy,*.Malloc)
+}
+
 int main(int count, char **arguments) {
     if (count == 2 && strcmp(arguments[1], "fault") == 0) {
         store_to_null();
+    } else if (count == 2 && strcmp(arguments[1], "global") == 0) {
+        use_after_sweep(&global_session);
+    } else if (count == 2 && strcmp(arguments[1], "block") == 0) {
+        struct session *session = malloc(sizeof *session); // the holder
+        use_after_sweep(session);
+        free(session);
     } else if (count == 3 && strcmp(arguments[1], "plugin") == 0) {
         free_twice_after_closing(arguments[2]);
     } else if (count == 3) {

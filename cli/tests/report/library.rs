@@ -98,3 +98,35 @@ fn reports_in_text_get_one_hint() {
     assert_eq!((outcome.status, outcome.stdout.as_str()), (Some(1), ""));
     assert_eq!(outcome.stderr.matches("report_format=json").count(), 1);
 }
+
+/// The holder's line, and the frame below it, each without its indentation.
+fn holder_in(report: &str) -> Vec<&str> {
+    let lines = report.lines().map(str::trim);
+    let lines = lines.skip_while(|line| !line.starts_with("the last sweep"));
+    lines.take(2).collect()
+}
+
+#[test]
+fn a_dangling_pointer_is_shown_as_the_library_shows_it() {
+    let site = site();
+    let line = format!("bugs.c:{})", line_of("the holder"));
+    for (case, words, frame) in [
+        ("block", "a block of 16 bytes, at offset 8 (0x", &*line),
+        ("global", "a global variable (0x", "app+0x"),
+    ] {
+        let arguments = ["-o", "quarantine=sweep,trace=on", "./app", case];
+        let own = site.run(&arguments).outcome().stderr;
+        site.write("log", "", "644");
+        site.run(&TO_LOG).args(arguments).outcome().quiet();
+        let text = site.report(&["--debug-dir", ".", "log"]).outcome().quiet();
+
+        let (own, shown) = (holder_in(&own), holder_in(&text));
+        assert!(
+            shown[0].contains(words) && shown[1].contains(frame),
+            "{text}"
+        );
+        // The address in the brackets differs from run to run.
+        let but_address = |line: &str| String::from_iter(line.split(['(', ')']).step_by(2));
+        assert_eq!(but_address(shown[0]), but_address(own[0]));
+    }
+}

@@ -91,3 +91,30 @@ fn a_closed_pipe_is_quiet_and_a_full_disk_is_not() {
         .outcome()
         .refused(1, "No space left");
 }
+
+#[test]
+fn a_later_record_that_knows_the_dangling_pointer_is_the_example() {
+    let site = Site::new();
+    for (holder, ending) in [
+        (json!({"place": "register"}), "a register"),
+        (
+            json!({"place": "stack", "address": "0x70"}),
+            "a stack (0x70)",
+        ),
+        (json!({"place": "mapping"}), "other mapped memory"),
+        (
+            json!({"place": "block", "block_size": 9, "offset": 0}),
+            "a block of 9 bytes, at offset 0",
+        ),
+        (json!({"place": "new\u{1b}"}), r"new\u{1b}"),
+    ] {
+        let mut record =
+            json!({"version": 1, "id": "1", "kind": "use-after-free", "count": 1, "time": "1"});
+        let first = record.to_string();
+        (record["holder"], record["time"]) = (holder, json!("2"));
+        site.write("log", format!("{first}\n{record}"), "644");
+        let text = site.report(&["log"]).outcome().quiet();
+        let line = format!("\n  the last sweep found a pointer to it in {ending}\n");
+        assert!(text.contains(&line), "{text}");
+    }
+}
