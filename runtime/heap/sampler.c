@@ -14,12 +14,18 @@ enum {
     LARGEST_AUTO_SIZE = 32 * 1024, // each page of a guarded block costs a fault
     REPEATABLE_AUTO_RATE = 100000, // with random=off, the clock must not decide on addresses
 
-    // The bytes between traced blocks grow with the program, so that a short run has thousands of
-    // samples and a long one pays little. A heap of any size has about a thousand live ones.
+    // The bytes between traced blocks grow with the heap and with all that has been allocated, so
+    // that a short run has thousands of samples and a long one pays little.
     SHORTEST_INTERVAL = 2 * SMALLEST_SEEN_SIZE,
     LONGEST_INTERVAL = 512 * 1024,
     SAMPLES_IN_THE_HEAP = 1024,
     SAMPLES_IN_THE_TOTAL = 2048,
+    // A block counts as this much larger. Otherwise the few samples of tiny blocks would stand for
+    // most calls, and make their number a poor guess. At the longest interval, samples are many.
+    EARLY_PADDING = 128,
+    LATE_PADDING = MIN_ALIGNMENT,
+    // One small call is seen for each of these in the interval. A look costs several fast calls.
+    BYTES_FOR_A_CALL = SMALLEST_SEEN_SIZE / 2,
 };
 
 static uint64_t next_auto_time; // for the whole process
@@ -78,13 +84,13 @@ static bool is_guarded(struct sampler *sampler, const struct settings *own, size
 }
 
 // Moves on by `length`, and returns the summed windows of the teeth that this passes.
-static size_t comb_advance(struct comb *comb, size_t length, size_t window) {
+static size_t comb_advance(struct comb *comb, size_t length, size_t window, uint64_t *stream) {
     struct comb now = {PEEK(comb->to_tooth), PEEK(comb->after_tooth), PEEK(comb->window)};
     size_t passed = 0;
     while (length >= now.to_tooth) {
         length -= now.to_tooth;
         passed += now.window;
-        size_t place = random_up_to(window);
+        size_t place = 1 + random_below(stream, window);
         now = (struct comb){(uint32_t)(now.after_tooth + place), (uint32_t)(window - place),
                             (uint32_t)window};
     }
@@ -94,17 +100,26 @@ static size_t comb_advance(struct comb *comb, size_t length, size_t window) {
     return passed;
 }
 
-static uint32_t weigh(struct sampler *sampler, size_t size, size_t calls) {
+// With random=off, the same blocks are chosen in every run, so that they have the same addresses.
+static uint64_t stream_of(const struct sampler *sampler, const struct settings *own) {
+    uint64_t stream = PEEK(sampler->stream);
+    return stream != 0 || option_of(own, OPTION_RANDOM) == RANDOM_OFF ? stream : random_secret();
+}
+
+static uint32_t weigh(struct sampler *sampler, const struct settings *own, size_t size,
+                      size_t calls) {
+    uint64_t stream = stream_of(sampler, own);
     size_t interval = clamp_size(max_size(reserve_units_in_use() * UNIT / SAMPLES_IN_THE_HEAP,
                                           PEEK(estimated_total) / SAMPLES_IN_THE_TOTAL),
                                  SHORTEST_INTERVAL, LONGEST_INTERVAL);
-    size_t small_calls = comb_advance(&sampler->calls, calls, interval / SHORTEST_INTERVAL);
-    size_t measure = size + MIN_ALIGNMENT; // so that empty blocks count too
+    size_t small_calls = comb_advance(&sampler->calls, calls, interval / BYTES_FOR_A_CALL, &stream);
+    size_t measure = size + (interval < LONGEST_INTERVAL ? EARLY_PADDING : LATE_PADDING);
     size_t bytes = measure;
     if (size < interval) {
         size_t seen = size < SMALLEST_SEEN_SIZE ? small_calls * measure : measure;
-        bytes = comb_advance(&sampler->bytes, seen, interval);
+        bytes = comb_advance(&sampler->bytes, seen, interval, &stream);
     }
+    POKE(sampler->stream, stream);
     if (bytes == 0) {
         return 0;
     }
@@ -123,7 +138,7 @@ struct choice sampler_look(struct sampler *sampler, const struct settings *own, 
     if (trace == TRACE_SAMPLED) {
         // A look that was set for other options must not make up for the calls before it.
         choice.weight =
-            weigh(sampler, size, min_size(calls, max_size(PEEK(sampler->calls.to_tooth), 1)));
+            weigh(sampler, own, size, min_size(calls, max_size(PEEK(sampler->calls.to_tooth), 1)));
         distance = min_size(distance, PEEK(sampler->calls.to_tooth));
     }
     POKE(sampler->stretch, (long)excess_over(distance, 1));

@@ -27,6 +27,7 @@ struct sampler {
     size_t auto_gap;   // the mean distance between looks at the clock
     struct comb calls; // picks the small allocations that are seen
     struct comb bytes; // picks among the bytes of those that are seen
+    uint64_t stream;   // places their teeth; 0 until the first
 };
 
 struct choice {
