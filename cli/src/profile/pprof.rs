@@ -13,8 +13,10 @@ use super::Summary;
 use crate::message::escape_controls;
 use crate::report::Frame;
 
+type Part = fn(&Amounts) -> Amount;
+
 /// The first two are named as in Go's heap profiles, which pprof's own flags select.
-const KINDS: [(&str, fn(&Amounts) -> Amount); 4] = [
+const KINDS: [(&str, Part); 4] = [
     ("alloc", |amounts| amounts.total),
     ("inuse", |amounts| amounts.exit),
     ("peak", |amounts| amounts.peak),

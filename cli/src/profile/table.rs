@@ -7,6 +7,9 @@ use super::lines::{ranked, Line};
 use super::{Grouping, Summary};
 use crate::message::escape_controls;
 
+/// With fewer, the number of calls is often wrong by a tenth.
+const FEW_SAMPLES: u64 = 500;
+
 /// `top` is the most rows in each table.
 pub fn table(
     output: &mut dyn Write,
@@ -36,10 +39,13 @@ fn headline(output: &mut dyn Write, summary: &Summary) -> io::Result<()> {
     };
     match (summary.is_exact, summary.samples) {
         (true, _) => writeln!(output, "{subject}, from every call."),
-        (false, 0) => writeln!(output, "{subject}: no block was sampled. Try --exact."),
         (false, samples) => {
+            let hint = match samples < FEW_SAMPLES {
+                true => " That is few: try --exact.",
+                false => "",
+            };
             let samples = counted(samples, "sample");
-            writeln!(output, "{subject}, estimated from {samples}.")
+            writeln!(output, "{subject}, estimated from {samples}.{hint}")
         }
     }
 }

@@ -4,9 +4,6 @@
 //! the stacks that those refer to. A [`Source`] is the arguments that choose between a new
 //! recording of calls and saved ones, and a [`Playback`] gives the calls of either.
 
-// Until every command that reads recordings is there.
-#![allow(dead_code, unused_imports)]
-
 #[cfg(test)]
 pub mod encode;
 mod fields;
