@@ -39,7 +39,7 @@ static void calls(void) {
     }
     drop(realpath("/", NULL));
     drop(malloc(3 << 20));
-    drop(malloc(0));
+    drop(malloc(0)); // NOLINT(*.UnixAPI)
 }
 
 static struct node *node(size_t size, struct node *next) {
@@ -90,7 +90,8 @@ static void *hold_on_stack(void *barrier) {
 
 static void clean(void) {
     kept[0] = malloc(601);
-    kept[1] = (char *)malloc(602) + 300;
+    char *block = malloc(602);
+    kept[1] = block + 300;
     kept_by_thread = malloc(603);
     void **page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     *page = malloc(604);
@@ -107,10 +108,10 @@ static void clean(void) {
 // Each table is freed without its item, and blocks that are hardly written take the slots.
 static void reuse(void) {
     for (int round = 0; round < 100; round++) {
-        void *volatile *table = calloc(128, sizeof *table);
+        void *volatile *table = calloc(1, 1024);
         table[100] = malloc(901);
         free((void *)table);
-        struct node *heir = malloc(128 * sizeof *table);
+        struct node *heir = malloc(1024);
         heir->next = kept[0];
         kept[0] = heir;
     }
