@@ -18,7 +18,7 @@ def measure(options: argparse.Namespace) -> list[str]:
     """Returns what went wrong. One part's failure does not cost the others their turn."""
     plan = Plan(options.runs, options.allocators, options.workloads)
     if not options.parts:
-        note("all the parts take about 40 minutes on 2 cores; bench/run --help lists them")
+        note("all the parts take about 50 minutes on 2 cores; bench/run --help lists them")
     results.save("unbuilt", [Omission(*each) for each in prepare().items()])
     for name in dict.fromkeys(options.parts or PARTS):
         start = time.monotonic()

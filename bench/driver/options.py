@@ -6,7 +6,7 @@ from . import suite
 from .parts import PARTS
 
 EPILOG = """\
-parts (all of them take about 40 minutes on 2 cores):
+parts (all of them take about 50 minutes on 2 cores):
   race         real programs, stress workloads, the search server, the latency of one call
   startup      /bin/true
   steadiness   the spread of 100 short runs, idle and under load
@@ -16,6 +16,8 @@ parts (all of them take about 40 minutes on 2 cores):
   scaling      instructions for each call, as the heap and the threads grow
   short_calls  what the libc guard adds to short calls
   sampling     what sample=auto costs
+  inspection   moat profile and moat leaks, against the plain run, Valgrind and heaptrack
+  scans        the pauses of Redis in scans and sweeps, and scans of heaps of up to 10 GiB
 
 examples:
   bench/run race --runs 9 -a mimalloc3,moat -w programs
@@ -61,7 +63,7 @@ def parse() -> argparse.Namespace:
         "--allocators",
         action="append",
         metavar="LIST",
-        help="as for moat bench; defences, sharing and sampling keep their own",
+        help="as for moat bench; defences, sharing, sampling, inspection and scans keep their own",
     )
     parser.add_argument(
         "-w", "--workloads", type=workloads, metavar="LIST", help="only these workloads or groups"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from . import mistakes, races, results, scaling, sharing, suite, valgrind
+from . import inspection, mistakes, pauses, races, results, scaling, scans, sharing, suite, valgrind
 from .allocators import (
     DEFENCE_OPTIONS,
     FAST,
@@ -15,15 +15,17 @@ from .allocators import (
     STRICT,
     TRIM_OFF,
     UNGUARDED,
+    Allocator,
 )
 from .build import note
-from .results import Omission, Scaling
+from .results import Gap, Omission, Pause, Scaling, Scan
 
 RUNS = 5
 PROGRAM_RUNS = 11
 STARTUP_RUNS = 500
 STEADINESS_RUNS = 100
 DEFENCE_RUNS = 7
+INSPECTION_RUNS = 5
 
 DEFENCE_WORKLOADS = ["python", "lua", "xmllint", "one_thread"]
 DEFENCE_COUNTED = ["xmllint", "short_mixed"]
@@ -76,7 +78,7 @@ class Plan:
 
 
 def race(plan: Plan) -> None:
-    variants = (MOAT, FAST, UNGUARDED, SAMPLED)
+    variants = (MOAT, FAST, STRICT, UNGUARDED, SAMPLED)
     plan.race("programs", ["programs"], plan.peers_and(*variants), PROGRAM_RUNS)
     plan.race("stress", ["search", "stress", "latency"], plan.peers_and(MOAT, FAST), RUNS)
 
@@ -147,6 +149,50 @@ def sampling(plan: Plan) -> None:
         results.save("sampling-counts", readings)
 
 
+def default_moat() -> Allocator:
+    return next(each for each in races.locate([MOAT]) if each.name == MOAT)
+
+
+def inspect(plan: Plan) -> None:
+    if not (programs := plan.pick(["programs"])):
+        note("inspection: -w leaves none of its workloads")
+        return
+    found = inspection.measure(programs, default_moat(), plan.runs or INSPECTION_RUNS)
+    plan.failures += [
+        f"{workload} under {tool}: {reason}"
+        for (workload, tool), reason in found.failures.items()
+        if tool not in inspection.RIVALS
+    ]
+    results.save("inspection", found.timings)
+    results.save("inspection-totals", found.totals)
+    results.save("inspection-gaps", found.gaps())
+
+
+def time_scans(_: Plan) -> None:
+    moat, gaps = default_moat(), []
+
+    def fits(case: str, needed: float) -> bool:
+        if reason := scans.shortage(needed):
+            gaps.append(Gap(case, reason))
+        note(f"leaving out {case}: {reason}" if reason else f"scanning {case}")
+        return reason is None
+
+    waits: list[Pause] = []
+    for mib in pauses.HEAP_MIB:
+        if fits(f"Redis with {mib} MiB", (mib << 20) * pauses.MEMORY_FOR_EACH_BYTE):
+            waits += pauses.measure(moat, mib)
+    times: list[Scan] = []
+    for gib in scans.TREE_GIB:
+        if fits(f"a tree of {gib} GiB", gib * scans.GIB * scans.MEMORY_FOR_EACH_TREE_BYTE):
+            times.append(scans.measure(moat, scans.TREE, gib * scans.GIB))
+    nodes = scans.LIST_NODES
+    if fits(f"a list of {nodes:,} nodes", nodes * scans.MEMORY_FOR_EACH_NODE):
+        times.append(scans.measure(moat, scans.LIST, nodes))
+    results.save("pauses", waits)
+    results.save("scans", times)
+    results.save("scans-gaps", gaps)
+
+
 PARTS: dict[str, Callable[[Plan], None]] = {
     "race": race,
     "startup": startup,
@@ -157,4 +203,6 @@ PARTS: dict[str, Callable[[Plan], None]] = {
     "scaling": count_scaling,
     "short_calls": short_calls,
     "sampling": sampling,
+    "inspection": inspect,
+    "scans": time_scans,
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from . import cost_tables, race_tables, suite, targets
+from . import cost_tables, inspection_tables, race_tables, suite, targets
 from .allocators import PEERS
 from .markdown import table
 from .saved import Saved
@@ -37,6 +37,11 @@ def omissions(saved: Saved) -> Iterator[str]:
         left_out += [name for name in suite.names(*groups) if name not in race.workloads]
         if race.workloads and left_out:
             yield f"**A partial race of {title}.** Its verdicts leave out: {', '.join(left_out)}."
+    left_out = [name for name in suite.names("programs") if name not in saved.inspected]
+    if saved.inspected and left_out:
+        yield f"**A partial inspection.** Its verdicts leave out: {', '.join(left_out)}."
+    for gap in saved.gaps:
+        yield f"**No figures for {gap.case}:** {gap.reason}."
 
 
 def render(saved: Saved) -> str:
@@ -51,5 +56,6 @@ def render(saved: Saved) -> str:
         table(["", "target", "measured", "verdict"], targets.rows(saved)),
         *race_tables.sections(saved),
         *cost_tables.sections(saved),
+        *inspection_tables.sections(saved),
     ]
     return "\n\n".join(parts)

@@ -52,12 +52,64 @@ class Count:
 
 
 @dataclass(frozen=True)
+class Timing:
+    """One run under a tool. `seconds` includes those after the program had ended."""
+
+    workload: str
+    tool: str
+    round: int
+    seconds: float
+    seconds_afterwards: float
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What one profile says."""
+
+    workload: str
+    tool: str
+    total_bytes: int
+    calls: int
+    peak_bytes: int
+
+
+@dataclass(frozen=True)
+class Pause:
+    """A client's longest wait. `mib` is the size of heap that was aimed at."""
+
+    cause: str
+    mib: int
+    live_bytes: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Scan:
+    """`amount` is a tree's bytes, or a list's nodes."""
+
+    shape: str
+    amount: int
+    blocks: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A case that has no figures."""
+
+    case: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Omission:
     allocator: str
     reason: str
 
 
-Record = TypeVar("Record", Reading, Scaling, Trial, Count, Omission)
+Record = TypeVar(
+    "Record", Reading, Scaling, Trial, Count, Timing, Totals, Pause, Scan, Gap, Omission
+)
 
 
 def path_of(name: str) -> Path:

@@ -1,8 +1,22 @@
 """All that the parts have saved."""
 
+from . import suite
 from .figures import Samples
 from .races import Race
-from .results import Count, Omission, Reading, Scaling, Trial, load, path_of
+from .results import (
+    Count,
+    Gap,
+    Omission,
+    Pause,
+    Reading,
+    Scaling,
+    Scan,
+    Timing,
+    Totals,
+    Trial,
+    load,
+    path_of,
+)
 
 RACES = [
     *("programs", "stress", "startup", "steadiness-idle", "steadiness-loaded"),
@@ -30,3 +44,16 @@ class Saved:
         self.scaling = load("scaling", Scaling)
         self.uncounted = load("uncounted", Omission)
         self.unbuilt = load("unbuilt", Omission)
+        timings = load("inspection", Timing)
+        self.tool_seconds = Samples(
+            Reading(each.workload, each.tool, each.round, each.seconds) for each in timings
+        )
+        self.seconds_afterwards = Samples(
+            Reading(each.workload, each.tool, each.round, each.seconds_afterwards)
+            for each in timings
+        )
+        self.inspected = suite.names(*(each.workload for each in timings))
+        self.totals = load("inspection-totals", Totals)
+        self.pauses = load("pauses", Pause)
+        self.scans = load("scans", Scan)
+        self.gaps = load("inspection-gaps", Gap) + load("scans-gaps", Gap)

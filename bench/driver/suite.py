@@ -19,10 +19,13 @@ class Workload:
     group: str
     command: list[str]
     settings: dict[str, str]
+    client: list[str]
 
 
 WORKLOADS = {
-    each["name"]: Workload(each["name"], each["group"], each["command"], each.get("env", {}))
+    each["name"]: Workload(
+        each["name"], each["group"], each["command"], each.get("env", {}), each.get("client", [])
+    )
     for each in tomllib.loads(TEXT)["workload"]
 }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from . import mistakes, scaling, sharing
+from . import inspection_targets, mistakes, scaling, sharing
 from .allocators import (
     FAST,
     FLOOR,
@@ -157,4 +157,5 @@ def rows(saved: Saved) -> list[Row]:
         *cost_rows(saved),
         mistakes_row(saved, MOAT),
         mistakes_row(saved, STRICT),
+        *inspection_targets.rows(saved),
     ]

@@ -6,9 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from driver import races, report, results, targets
+from driver import inspection, races, report, results, scans, targets
+from driver.allocators import Allocator
 from driver.build import BenchError
 from driver.figures import Estimate, mean_ratio
+from driver.results import Gap, Pause, Scan, Timing, Totals
 from driver.saved import Saved
 from driver.verdicts import judge
 
@@ -96,6 +98,53 @@ class Judging(unittest.TestCase):
         self.assertEqual(self.row("instructions for each call, 4 to")[2:], ["1.250", "**missed**"])
         self.save_race("programs", {"glibc": {"lua": 1}}, version=2)
         self.assertRaisesRegex(BenchError, "has version 2", Saved)
+
+    def test_strict_is_judged_against_the_default_and_against_scudo(self) -> None:
+        seconds = {"glibc": 1, "scudo": 2.2, "moat": 2, "moat-strict": 2.4}
+        self.save_race("programs", {name: {"lua": time} for name, time in seconds.items()})
+        against = "real programs with `preset=strict`, time against"
+        self.assertEqual(self.row(f"{against} the default")[2:], ["1.200 (1.200 to 1.200)", "met"])
+        self.assertEqual(self.row(f"{against} Scudo")[3], "**missed**")
+
+    def test_a_tool_that_ran_once_is_compared_within_its_round(self) -> None:
+        leaks = [Timing("lua", "moat leaks", 1, 3, 0), Timing("lua", "moat leaks", 2, 1, 0)]
+        results.save("inspection", [*leaks, Timing("lua", "valgrind", 1, 20, 0)])
+        self.assertEqual(self.row("`moat leaks`, time against Val")[2:], ["0.150", "**missed**"])
+        self.assertEqual(self.row("`moat leaks`, time against heaptrack")[3], "not measured")
+        self.assertIn("**A partial inspection.**", report.render(Saved()))
+
+    def test_the_worst_profile_is_the_one_that_is_judged(self) -> None:
+        results.save("inspection", [Timing("jq", "moat profile", 1, 1, 0)])
+        sampled = [Totals("jq", "moat profile", size, 10, 10) for size in (101, 94, 100)]
+        truth = Totals("jq", "moat profile --exact", 100, 10, 10)
+        results.save("inspection-totals", [*sampled, truth])
+        error = "`moat profile`, percent of error in"
+        self.assertEqual(self.row(f"{error} bytes in total")[2:], ["6.000", "**missed** (on jq)"])
+        self.assertEqual(self.row(f"{error} calls")[3], "met")
+
+    def test_a_run_with_other_output_loses_its_row(self) -> None:
+        outputs = iter([b"right", b"right", b"wrong"])
+        self.enterContext(patch.object(inspection, "execute", return_value=(1, 0)))
+        self.enterContext(patch.object(inspection, "program_output", lambda *_: next(outputs)))
+        runs = inspection.Inspection(Allocator("moat", None))
+        runs.warm_up("lua")
+        for number in (1, 2, 3):
+            runs.take_turn("lua", "moat", number)
+        found = runs.findings.without_failures()
+        self.assertEqual(found.timings, [])
+        self.assertEqual(found.gaps(), [Gap("lua under moat", "its output was not glibc's")])
+
+    def test_a_pause_is_divided_by_the_heap_that_was_live(self) -> None:
+        waits = [Pause("sweep", 128, scans.GIB // 4, 0.02), Pause("sweep", 1024, scans.GIB, 0.03)]
+        results.save("pauses", waits)
+        row = self.row("longest pause of Redis in a sweep")
+        self.assertEqual(row[2:], ["80.000", "**missed** (on 128 MiB)"])
+
+    def test_a_size_that_was_left_out_is_named_and_not_met(self) -> None:
+        results.save("scans", [Scan("tree", gib * scans.GIB, 1, gib) for gib in (1, 2, 5)])
+        results.save("scans-gaps", [Gap("a tree of 10 GiB", str(scans.shortage(1 << 60)))])
+        self.assertEqual(self.row("a scan, time")[2:], ["1.000", "not measured on 10 GiB"])
+        self.assertIn("**No figures for a tree of 10 GiB:** it needs", report.render(Saved()))
 
     def test_charts_that_cannot_be_drawn_are_an_error(self) -> None:
         with patch.object(races, "COMMAND", Path("/bin/false")):
