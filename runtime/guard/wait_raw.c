@@ -2,6 +2,7 @@
 // this is among the code for every process.
 #include "guard/check.h"
 #include "guard/wait.h"
+#include "os/confinement.h"
 
 #include <linux/futex.h>
 #include <stdarg.h>
@@ -37,6 +38,7 @@ GUARDED(long, syscall, long number, ...) {
     long fifth = va_arg(list, long);
     long sixth = va_arg(list, long);
     va_end(list);
+    confinement_watch(number, first, second, third);
     if (UNLIKELY(is_wait(number, second, fourth))) {
         return wait_call(number, first, second, third, fourth, fifth, sixth);
     }

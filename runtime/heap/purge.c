@@ -4,6 +4,7 @@
 #include "heap/region.h"
 #include "heap/reserve.h"
 #include "heap/stash.h"
+#include "heap/waiting.h"
 #include "heap/window.h"
 #include "os/pages.h"
 
@@ -108,11 +109,11 @@ static bool purge_units(size_t wanted) {
 
 // A private heap keeps its addresses, so nothing is unmapped, and what is locked stays.
 static bool purge_private(struct moat_heap *heap, size_t keep_units) {
-    struct run *waiting = &heap->lane;
+    struct run *last = &heap->lane;
     bool purged =
-        waiting->state == RUN_DIRTY && waiting->length > keep_units && !heap->is_concealed &&
-        pages_purge(unit_address(waiting->first) + page_size, waiting->length * UNIT - page_size);
-    waiting->state = purged ? RUN_CLEAN : waiting->state;
+        last->state == RUN_DIRTY && last->length > keep_units && !heap->is_concealed &&
+        pages_purge(unit_address(last->first) + page_size, last->length * UNIT - page_size);
+    last->state = purged ? RUN_CLEAN : last->state;
     while (heap->free_runs.units[RUN_DIRTY] > keep_units && !heap->is_concealed) {
         struct run run = run_find_long((enum pool)heap->number, RUN_DIRTY);
         if (!pages_purge(unit_address(run.first), run.length * UNIT)) {
@@ -152,6 +153,9 @@ bool purge_all(size_t number) {
 
 void purge_address_space(void) {
     regions_release_destroyed(0);
+    for (size_t first = waiting.first_run; first != 0; first = unit_records[first].next) {
+        quarantine_drop_marker(run_at(first), 1);
+    }
     for (enum run_state state = RUN_DIRTY; state <= RUN_CLEAN; state++) {
         change_waiting(state, unmap, SIZE_MAX);
         for (size_t count = run_free_count(state); count != 0; count--) {

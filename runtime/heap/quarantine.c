@@ -21,6 +21,15 @@ static struct run exchange(size_t lane, struct run run) {
     return old;
 }
 
+bool quarantine_drop_marker(struct run run, size_t keep) {
+    struct run marker = {.first = run.first + keep};
+    while (run.pool == POOL_ALONE && keep + marker.length < run.length &&
+           entry_at(marker.first + marker.length) != TAG_FOREIGN) {
+        marker.length++;
+    }
+    return marker.length == 0 || window_unmap(marker);
+}
+
 void quarantine_release(struct run run) {
     if (run.first == 0) {
         return;
@@ -28,13 +37,7 @@ void quarantine_release(struct run run) {
     if (run.state == RUN_CLEAN && !pages_purge(unit_address(run.first), page_size)) {
         run.state = RUN_DIRTY;
     }
-    // A block that had its own mapping leaves inaccessible units to be recognised by.
-    struct run marker = {.first = run.first};
-    while (run.pool == POOL_ALONE && marker.length < run.length &&
-           entry_at(run.first + marker.length) != TAG_FOREIGN) {
-        marker.length++;
-    }
-    if (marker.length == 0 || window_unmap(marker)) {
+    if (quarantine_drop_marker(run, 0)) {
         run_free(run);
     }
 }

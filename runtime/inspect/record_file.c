@@ -70,11 +70,13 @@ static int identified(struct mapped_file *file, int descriptor) {
 
 // Writing claims the space now, where a store into a hole would raise SIGBUS on a full disk.
 static int append_zeros(int descriptor, size_t offset, size_t bytes) {
-    static char zeros[MAPPED_FILE_LEAST_GROWTH]; // never written, so it costs no memory
-    int error = syscall(SYS_lseek, descriptor, offset, SEEK_SET) < 0 ? errno : 0;
-    for (size_t done = 0; error == 0 && done < bytes; done += sizeof zeros) {
-        error = output_write(descriptor, zeros, sizeof zeros);
+    uint8_t *zeros = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (zeros == MAP_FAILED) {
+        return errno;
     }
+    int error = syscall(SYS_lseek, descriptor, offset, SEEK_SET) < 0 ? errno : 0;
+    error = error != 0 ? error : output_write(descriptor, (const char *)zeros, bytes);
+    munmap(zeros, bytes);
     return error;
 }
 

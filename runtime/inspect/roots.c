@@ -57,7 +57,7 @@ static void add_tenant(struct tenants *tenants, struct stretch stretch, uintptr_
 
 // Where the part in use starts if the mapping is surely one thread's stack, and otherwise 0.
 static uintptr_t start_of_stack(const struct scan *scan, const struct region *region,
-                                bool follows_a_guard) {
+                                bool follows_a_guard, bool *has_ended) {
     struct stretch stretch = {region->start, region->end};
     if (!region->is_first_stack && (!follows_a_guard || region->is_file)) {
         return 0;
@@ -72,6 +72,7 @@ static uintptr_t start_of_stack(const struct scan *scan, const struct region *re
         return tenants.count == 1 ? tenants.lowest : region->start;
     }
     if (tenants.count == 0) {
+        *has_ended = true;
         return descriptor_of_ended_thread(stretch);
     }
     return tenants.count == 1 && tenants.at_home == 1 ? tenants.lowest : 0;
@@ -117,9 +118,10 @@ static void visit_region(const struct region *region, void *context) {
         metadata_holds(region->start) || (follows_a_guard && scan_is_scratch(region->start))) {
         return;
     }
-    uintptr_t in_use = start_of_stack(visitor->scan, region, follows_a_guard);
+    bool has_ended = false;
+    uintptr_t in_use = start_of_stack(visitor->scan, region, follows_a_guard, &has_ended);
     visitor->place = in_use != 0 ? MOAT_IN_STACK : is_global ? MOAT_IN_GLOBAL : MOAT_IN_MAPPING;
-    uintptr_t start = in_use != 0 && tour->stacks == STACKS_IN_USE ? in_use : region->start;
+    uintptr_t start = in_use != 0 && (has_ended || tour->stacks == STACKS_IN_USE) ? in_use : region->start;
     visit_outside_heap(visitor, (struct stretch){start, region->end}, region->is_shared);
 }
 

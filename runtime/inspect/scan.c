@@ -51,7 +51,7 @@ static struct footprint footprint(void) {
 static void *map_scratch(struct scan *scan, size_t bytes, int sharing) {
     bytes = round_up(bytes, page_size) + 3 * page_size;
     char *start = scan->scratch_count < MOST_SCRATCH
-                      ? mmap(NULL, bytes, PROT_NONE, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                      ? mmap(pages_hidden_place(), bytes, PROT_NONE, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
                       : MAP_FAILED;
     if (start == MAP_FAILED) {
         return NULL;
@@ -148,11 +148,12 @@ static int start_when_stopped(struct scan *scan) {
     return error;
 }
 
-int scan_start(struct scan *scan) {
+static int try_to_start(struct scan *scan) {
     uint64_t mask = signal_mask_change(SIG_BLOCK, ~SIGNAL_BIT(STOP_SIGNAL));
+    lock_watch_for_borrowers(true);
     heap_lock();
-    signal_mask_change(SIG_BLOCK,
-                       SIGNAL_BIT(STOP_SIGNAL)); // until now, another scan may have needed it
+    // Until now, another scan may have needed it.
+    signal_mask_change(SIG_BLOCK, SIGNAL_BIT(STOP_SIGNAL));
     uint64_t start = clock_nanoseconds();
     int error = world_stop(&scan->world);
     if (error == 0) {
@@ -160,8 +161,27 @@ int scan_start(struct scan *scan) {
         world_resume();
     }
     scan->pause_nanoseconds += clock_nanoseconds() - start;
+    lock_watch_for_borrowers(false);
     heap_unlock();
     signal_mask_change(SIG_SETMASK, mask);
+    return error;
+}
+
+int scan_start(struct scan *scan) {
+    enum { MOST_NAPS = 1000, NAP_NANOSECONDS = 1000 * 1000 };
+    int error = try_to_start(scan);
+    for (size_t naps = 0; error == EAGAIN && naps < MOST_NAPS; naps++) {
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+        error = try_to_start(scan);
+    }
+    return error == EAGAIN ? ETIMEDOUT : error;
+}
+
+int scan_start_blind(struct scan *scan) {
+    heap_lock();
+    scan->result = map_scratch(scan, scan->result_bytes(), MAP_PRIVATE);
+    int error = scan->result != NULL ? scan->work(scan) : ENOMEM;
+    heap_unlock();
     return error;
 }
 

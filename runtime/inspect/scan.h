@@ -43,6 +43,8 @@ struct scan {
 
 // If `child` is then set, the work is still going on.
 int scan_start(struct scan *scan);
+// For work that reads only the heap's records: no thread is stopped, and no file opened.
+int scan_start_blind(struct scan *scan);
 // EINPROGRESS only if it is not to wait. ECHILD if the copy has failed, and the process itself may
 // do better.
 int scan_finish(struct scan *scan, bool waits);

@@ -6,15 +6,19 @@
 #include "os/text.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 
 enum {
     // Reading this much takes about 30 ms. A copy stops the program for less, but costs it a page
     // fault for each page that it then writes.
     MOST_IN_PLACE = 192 * MIB,
-    FAILURES_BEFORE_A_WARNING = 8,
+    MOST_FAILURES = 8,
 };
 
 static size_t owner; // the process in which a thread is at work here, or 0. It guards the rest
+
+// The process's id once it has a seccomp filter of its own, and may not even ask for that; or 0.
+static size_t confined_process;
 
 static struct sweep {
     struct scan scan;
@@ -26,9 +30,9 @@ static struct sweep {
 
 // The acquire pairs with the release in leave.
 static bool enter(void) {
-    size_t process = task_process_id();
+    size_t process = PEEK(confined_process) ?: task_process_id();
     size_t before = __atomic_exchange_n(&owner, process, __ATOMIC_ACQUIRE);
-    if (before != 0 && before != process) { // fork has left that thread behind
+    if (before != 0 && before != process) { // a fork without handlers has left that thread behind
         sweep = (struct sweep){0};
     }
     return before != process;
@@ -39,15 +43,23 @@ static void leave(void) {
     __atomic_store_n(&owner, 0, __ATOMIC_RELEASE);
 }
 
-static void warn(int error) {
-    static bool has_warned;
+void sweep_forget(void) {
+    if (owner != 0) {
+        sweep = (struct sweep){0};
+        leave();
+    }
+}
+
+static void warn(const char *cause, bool reuses) {
+    static bool has_warned[2];
     char buffer[200];
     struct text message = text_in(buffer, sizeof buffer);
     text_add(&message, "quarantine=sweep cannot scan, because ");
-    text_add(&message, scan_problem(error));
-    text_add(&message, ". Freed memory is not reused until it can; quarantine=short needs no scan");
-    if (!has_warned) {
-        has_warned = true;
+    text_add(&message, cause);
+    text_add(&message, reuses ? ". Freed memory is reused after a delay, even if a pointer remains"
+                              : ". Freed memory is not reused until it can");
+    if (!has_warned[reuses]) {
+        has_warned[reuses] = true;
         print_message(buffer);
     }
 }
@@ -57,8 +69,8 @@ static void end(int error) {
     sweep.phase = IDLE;
     sweep.shuns_copy = error == ECHILD;
     sweep.failures = error != 0 ? sweep.failures + 1 : 0;
-    if (sweep.failures == FAILURES_BEFORE_A_WARNING) {
-        warn(error);
+    if (sweep.failures == MOST_FAILURES) {
+        warn(scan_problem(error), false);
     }
 }
 
@@ -68,14 +80,38 @@ static size_t open_round(void) {
     return verdict_bytes();
 }
 
+// To wait for such a cause to pass would use up all memory. A shortage does pass, and a client may be
+// able to bring it about, so it must not end the defence.
+static bool is_lasting(int error) {
+    bool is_shortage = error == ENOMEM || error == EMFILE || error == ENFILE || error == EIO;
+    return error == ETIMEDOUT ? sweep.failures + 1 >= MOST_FAILURES
+                              : error != 0 && error != ECHILD && !is_shortage;
+}
+
+static int start_blind(void) {
+    scan_release(&sweep.scan);
+    sweep.scan = (struct scan){verdict_assume, .result_bytes = open_round};
+    return scan_start_blind(&sweep.scan);
+}
+
+static void fail(int error) {
+    if (is_lasting(error)) {
+        warn(scan_problem(error), true);
+        error = start_blind();
+    }
+    if (error != 0) {
+        end(error);
+    }
+}
+
 static void begin(void) {
     POKE(waiting.bytes, 0);
     sweep.scan = (struct scan){verdict_reach, open_round,
                                .most_in_place = sweep.shuns_copy ? SIZE_MAX : MOST_IN_PLACE};
     sweep.phase = SCANNING;
-    int error = scan_start(&sweep.scan);
+    int error = confined_process != 0 ? start_blind() : scan_start(&sweep.scan);
     if (error != 0) {
-        end(error);
+        fail(error);
     }
 }
 
@@ -88,7 +124,7 @@ static void take_verdict(bool waits) {
         sweep.next_unit = 0;
         sweep.phase = RECLAIMING;
     } else if (error != EINPROGRESS) {
-        end(error);
+        fail(error);
     }
 }
 
@@ -106,7 +142,7 @@ static void go_on(bool waits) {
 }
 
 static bool may_sweep(void) {
-    return !lock_is_any_held() && !task_is_borrowing();
+    return !lock_is_any_held() && (PEEK(confined_process) != 0 || !task_is_borrowing());
 }
 
 void sweep_step(void) {
@@ -128,20 +164,23 @@ static void finish(void) {
     }
 }
 
-bool sweep_now(void) {
-    // Another thread's step is short. If it is this thread's, below a signal handler, it never ends.
+// Another thread's step is short. If it is this thread's, below a signal handler, it never ends.
+static bool enter_patiently(void) {
     enum { MOST_NAPS = 1000, NAP_NANOSECONDS = 1000 * 1000 };
-    if (!PEEK(waiting.has_begun) || !may_sweep()) {
-        return false;
-    }
-    int saved_errno = errno;
     bool has_entered = enter();
     for (size_t naps = 0; !has_entered && naps < MOST_NAPS; naps++) {
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+        // A sleep that any filter allows.
+        syscall(SYS_futex, &(uint32_t){0}, FUTEX_WAIT_PRIVATE, 0,
+                &(struct timespec){.tv_nsec = NAP_NANOSECONDS});
         has_entered = enter();
     }
+    return has_entered;
+}
+
+bool sweep_now(void) {
+    int saved_errno = errno;
     bool is_done = false;
-    if (has_entered) {
+    if (PEEK(waiting.has_begun) && may_sweep() && enter_patiently()) {
         finish();
         do {
             begin();
@@ -152,4 +191,20 @@ bool sweep_now(void) {
     }
     errno = saved_errno;
     return is_done;
+}
+
+void sweep_give_up_scans(void) {
+    int saved_errno = errno;
+    if (PEEK(confined_process) == 0 && may_sweep()) {
+        bool has_entered = enter_patiently();
+        POKE(confined_process, task_process_id());
+        if (has_entered) {
+            finish();
+            leave();
+        }
+        if (PEEK(waiting.has_begun)) {
+            warn("the program sets a seccomp filter", true);
+        }
+    }
+    errno = saved_errno;
 }

@@ -18,6 +18,11 @@ FAST_PATH void sweep_attend(void) {
 // A whole sweep of all that waits now. False if nothing ever has, or it could not be done.
 bool sweep_now(void);
 
+// Before the program sets a seccomp filter. From then on, all that has waited is released unseen.
+void sweep_give_up_scans(void);
+// In a child of fork, whose parent may have had a thread at work.
+void sweep_forget(void);
+
 // For when a request has failed for want of memory: whether it is worth making again.
 static inline bool sweep_makes_room(size_t size) {
     return PEEK(waiting.has_begun) && size < address_space_size / 4 && sweep_now();

@@ -166,25 +166,37 @@ static size_t read_heap(struct sweeper *sweeper) {
     return private_bytes;
 }
 
-// The heap is read before the roots, because only the first pointer to a block is kept for reports,
-// and one on a stack is likely to be left over.
-int verdict_reach(struct scan *scan) {
-    struct verdict *verdict = scan->result;
+// False if there is no heap yet.
+static bool map_all(struct sweeper *sweeper) {
+    struct verdict *verdict = sweeper->verdict;
     verdict->unit_count = address_map.unit_count;
     verdict->map_of = (uint32_t *)(verdict + 1);
     verdict->words = (uint64_t *)(verdict->map_of + verdict->unit_count);
-    if (verdict->unit_count == 0) {
-        return 0;
-    }
-    struct sweeper sweeper = {{keep_targets, scan, MOAT_IN_BLOCK}, verdict, .map_words = FIRST_OWN_MAP};
+    sweeper->map_words = FIRST_OWN_MAP;
     flip(verdict->words + FULL_MAP, 0, UNIT);
     for (size_t first = waiting.first_run; first != 0; first = unit_records[first].next) {
         map_run(verdict, run_at(first), FULL_MAP);
     }
     for (size_t unit = 0; unit < verdict->unit_count; unit++) {
         if (slab_from(unit) != NULL) {
-            map_slab(&sweeper, unit, slab_from(unit));
+            map_slab(sweeper, unit, slab_from(unit));
         }
+    }
+    return verdict->unit_count != 0;
+}
+
+int verdict_assume(struct scan *scan) {
+    map_all(&(struct sweeper){.verdict = scan->result});
+    return 0;
+}
+
+// The heap is read before the roots, because only the first pointer to a block is kept for reports,
+// and one on a stack is likely to be left over.
+int verdict_reach(struct scan *scan) {
+    struct verdict *verdict = scan->result;
+    struct sweeper sweeper = {{keep_targets, scan, MOAT_IN_BLOCK}, .verdict = verdict};
+    if (!map_all(&sweeper)) {
+        return 0;
     }
     sweeper.read_bytes = read_heap(&sweeper);
     int error = roots_visit(&sweeper.visitor, STACKS_WHOLE);

@@ -22,9 +22,11 @@ struct verdict {
     struct dangler danglers[MOST_DANGLERS];
 };
 
-// These two are for a struct scan, whose result is then a verdict.
+// These are for a struct scan, whose result is then a verdict.
 size_t verdict_bytes(void);
 int verdict_reach(struct scan *scan);
+// As if no pointer had been found.
+int verdict_assume(struct scan *scan);
 
 FAST_PATH bool map_has(const uint64_t *map, size_t offset) {
     return map[offset / MIN_ALIGNMENT / 64] >> (offset / MIN_ALIGNMENT % 64) & 1;

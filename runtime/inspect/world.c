@@ -6,6 +6,7 @@
 #include "inspect/roster.h"
 #include "inspect/tasks.h"
 #include "os/interruption.h"
+#include "os/lock.h"
 #include "os/task.h"
 
 #include <errno.h>
@@ -91,6 +92,9 @@ static int check_on(struct member *member, long quiet) {
     if (has_ended(member->id)) {
         roster_set(member, THREAD_ABSENT);
         return 0;
+    }
+    if (lock_holds_up_a_borrower()) {
+        return EAGAIN;
     }
     if (quiet < QUIET_BEFORE_ASKING) {
         return 0;

@@ -1,6 +1,7 @@
 #include "os/lock.h"
 
 #include "os/recovery.h"
+#include "os/task.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -18,6 +19,20 @@ enum { LOCKED_STACK_BYTES = 6 * 1024, PROBE_STEP = 2 * 1024 };
 
 static THREAD_LOCAL bool holding_all;
 static THREAD_LOCAL volatile unsigned held_count;
+
+static unsigned watchers;
+static bool has_borrower_waited;
+
+void lock_watch_for_borrowers(bool watches) {
+    __atomic_add_fetch(&watchers, watches ? 1U : -1U, __ATOMIC_RELAXED);
+    if (!watches) {
+        POKE(has_borrower_waited, false);
+    }
+}
+
+bool lock_holds_up_a_borrower(void) {
+    return PEEK(has_borrower_waited);
+}
 
 bool lock_is_any_held(void) {
     return held_count != 0;
@@ -56,6 +71,9 @@ static SLOW_PATH void wait_for(struct lock *lock) {
         }
     }
     while (__atomic_exchange_n(&lock->word, LOCKED_WITH_SLEEPERS, __ATOMIC_ACQUIRE) != UNLOCKED) {
+        if (UNLIKELY(PEEK(watchers) != 0) && task_is_borrowing()) {
+            POKE(has_borrower_waited, true);
+        }
         futex(lock, FUTEX_WAIT_PRIVATE, LOCKED_WITH_SLEEPERS);
     }
 }

@@ -10,6 +10,8 @@
 #include <sys/ifunc.h>
 #endif
 
+bool constructors_have_begun;
+
 const struct link_map *module_around(const void *address) {
     struct dl_find_object found;
     return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;

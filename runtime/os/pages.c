@@ -71,10 +71,14 @@ bool pages_reserve_at(void *address, size_t bytes) {
     return KEEPING_ERRNO(map_at(address, bytes, PROT_NONE)) == MAP_DONE;
 }
 
-void *pages_map_hidden(size_t bytes) {
+void *pages_hidden_place(void) {
     // The second sixteenth of the address space: the kernel picks nothing there, nor does the heap.
     uintptr_t zone = address_space_size / 16;
-    void *hint = (void *)round_down(zone + random_secret() % zone, page_size);
+    return (void *)round_down(zone + random_secret() % zone, page_size);
+}
+
+void *pages_map_hidden(size_t bytes) {
+    void *hint = pages_hidden_place();
     size_t total = bytes + 2 * page_size;
     char *start = KEEPING_ERRNO(mmap(hint, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     if (start == MAP_FAILED) {

@@ -17,6 +17,8 @@ enum map_result pages_map_at(void *address, size_t bytes);
 bool pages_reserve_at(void *address, size_t bytes);
 // Maps zeroed memory at a random address, with an inaccessible page on each side. NULL on failure.
 void *pages_map_hidden(size_t bytes);
+// A hint for mmap, of the kind that this takes.
+void *pages_hidden_place(void);
 bool pages_unmap(void *address, size_t bytes);
 bool pages_extend(void *address, size_t bytes, size_t new_bytes);
 // Moves pages over a mapping of ours, which they then fill, and leaves `from` unmapped.

@@ -69,11 +69,15 @@ static SLOW_PATH bool free_in_any_case(void *pointer, struct claim claim, struct
     if (UNLIKELY(calls_are_recorded())) {
         calls_note_free(pointer, claim.size, call);
     }
-    return pointer == NULL || block_free(thread_cache_to_free(), pointer, claim, call);
+    bool is_freed = pointer == NULL || block_free(thread_cache_to_free(), pointer, claim, call);
+    // A thread without a cache may have no exit hook left to tell its tally.
+    if (own_cache == &no_cache && waiting_tally != 0) {
+        waiting_tell();
+    }
+    return is_freed;
 }
 
 bool free_slowly(void *pointer, struct claim claim, struct call call) {
-    // A thread without a cache has nothing to tell its tally when it ends.
     bool is_plain = own_cache != &no_cache && !PEEK(waiting.wants_attention);
     return (LIKELY(is_plain) && try_free_strictly(pointer, claim)) ||
            free_in_any_case(pointer, claim, call);

@@ -3,6 +3,8 @@
 #include "fault/fault.h"
 #include "heap/heap.h"
 #include "inspect/control.h"
+#include "inspect/sweep.h"
+#include "os/confinement.h"
 #include "os/modules.h"
 #include "os/text.h"
 #include "report/reporter.h"
@@ -15,6 +17,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -104,6 +107,7 @@ static void start(char **environment) {
     threads_start();
     operators_start();
     fork_start();
+    before_confinement = sweep_give_up_scans;
 }
 
 // Creating a thread allocates, so there is only one until this has run.
@@ -125,6 +129,7 @@ __attribute__((constructor(101))) static void construct(int count, char **argume
         struct options options = options_from(environment);
         configure(&options);
     }
+    constructors_have_begun = true;
     rebind_libraries();
     // Not in start, which the loader may call. By now it has set up all that threads need of libc.
     settle_control(CONTROL_AS_WANTED);
@@ -132,6 +137,7 @@ __attribute__((constructor(101))) static void construct(int count, char **argume
 }
 
 void process_resume_in_child(void) {
+    sweep_forget();
     control_forget();
     settle_control(CONTROL_AS_WANTED);
 }
@@ -205,3 +211,18 @@ static int set_capabilities(void *header, const void *sets) {
 }
 
 EXPORT_AS(set_capabilities, capset);
+
+// Like glibc's, it takes four more arguments however many were given.
+static int control_process(int option, ...) {
+    va_list list;
+    va_start(list, option);
+    long second = va_arg(list, long);
+    long third = va_arg(list, long);
+    long fourth = va_arg(list, long);
+    long fifth = va_arg(list, long);
+    va_end(list);
+    confinement_watch(SYS_prctl, option, second, third);
+    return (int)syscall(SYS_prctl, option, second, third, fourth, fifth);
+}
+
+EXPORT_AS(control_process, prctl);

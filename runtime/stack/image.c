@@ -163,7 +163,8 @@ static bool is_surely(const struct loaded_image *loaded, const struct dl_find_ob
 
 SLOW_PATH static struct loaded_image *ask_loader(uintptr_t address, struct loaded_image *likely) {
     struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0) {
+    if ((!constructors_have_begun && getauxval(AT_BASE) == 0) ||
+        _dl_find_object((void *)address, &found) != 0) {
         return NULL;
     }
     return likely != NULL && is_surely(likely, &found) ? likely : intern(&found);

@@ -28,7 +28,7 @@ MOAT_SCENARIO(a_handle_ends_with_its_block) {
 }
 
 MOAT_SCENARIO(a_handle_is_not_fooled_by_reuse) {
-    set_options("random=start,sample=off");
+    set_options("random=start,sample=off,quarantine=short");
     for (size_t size = 24; size < 4 * MIB; size *= 100) {
         void *neighbour = malloc(size); // keeps the slab alive
         free(malloc(size));

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/support.h"
 
@@ -119,7 +120,7 @@ static void destroy(struct reference *row) {
     errno = EDOM;
     free(row->start);
     REQUIRE(errno == EDOM && moat_handle_get(row->handle) == NULL);
-    row->start = NULL;
+    *row = (struct reference){0};
 }
 
 static void trade(struct model *model, struct reference *row) {
@@ -129,6 +130,14 @@ static void trade(struct model *model, struct reference *row) {
     *other = *row;
     *row = taken;
     pthread_mutex_unlock(&model->exchange->lock);
+}
+
+bool model_may_sweep(void) {
+#ifdef __SANITIZE_THREAD__
+    return false;
+#else
+    return strncmp(getenv("TEST_KERNEL") ?: "", "pages_", strlen("pages_")) != 0;
+#endif
 }
 
 static void change_an_option(struct model *model) {
@@ -145,8 +154,9 @@ static void change_an_option(struct model *model) {
         "sample=off",        "sample=1",           "sample=20",        "sample=auto",
         "sample_edge=start", "sample_edge=either", "trace=on",         "trace=off",
         "trace=off",
+        "quarantine=sweep", // must be the last
     };
-    REQUIRE_EQUAL(moat_set(model->heap, changes[below(model, COUNT_OF(changes))]), 0);
+    REQUIRE_EQUAL(moat_set(model->heap, changes[below(model, COUNT_OF(changes) - !model_may_sweep())]), 0);
 }
 
 static void step(struct model *model) {

@@ -39,3 +39,6 @@ void model_run(struct model *model, size_t steps);
 
 // Checks and frees the blocks in these rows.
 void model_free_all(struct reference *rows, size_t count);
+
+// ThreadSanitizer cannot follow a scan, and a scan cannot be deceived about the size of a page.
+bool model_may_sweep(void);

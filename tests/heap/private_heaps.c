@@ -49,6 +49,7 @@ static size_t pages_in_common(moat_heap *first, moat_heap *second, size_t size) 
 }
 
 MOAT_SCENARIO(heaps_share_no_page_even_after_a_free) {
+    set_options("quarantine=short");
     moat_heap *first = new_heap(NULL);
     moat_heap *second = new_heap(NULL);
     for (size_t size = 24; size < MIB; size *= 20) {
@@ -223,6 +224,7 @@ MOAT_SCENARIO(heaps_that_come_and_go_leave_nothing_behind) {
 }
 
 MOAT_SCENARIO(a_heap_gives_freed_memory_back) {
+    set_options("quarantine=short");
     size_t before = resident_bytes();
     moat_heap_use(new_heap(NULL));
     struct batch batch = allocate_batch(64 * MIB, 1000);
@@ -234,6 +236,7 @@ MOAT_SCENARIO(a_heap_gives_freed_memory_back) {
 }
 
 MOAT_SCENARIO(the_last_large_block_goes_back_too) {
+    set_options("quarantine=short");
     size_t before = resident_bytes();
     free(filled_in(new_heap(NULL), 24 * MIB, 1));
     REQUIRE_AT_MOST(resident_bytes(), before + 4 * MIB);

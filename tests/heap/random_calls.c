@@ -19,6 +19,9 @@ static struct model models[CROWD];
 static moat_heap *heaps[2];
 
 static struct model *start_model(size_t index, size_t row_count) {
+    if (!model_may_sweep()) {
+        REQUIRE_EQUAL(moat_set(NULL, "quarantine=short"), 0);
+    }
     struct model *model = &models[index];
     model->random = index + 1;
     model->row_count = row_count;
@@ -105,6 +108,7 @@ MOAT_SCENARIO(threads_while_options_change) {
 
 // Two threads to a heap, and blocks pass between all of them.
 static void share_private_heaps(void) {
+    start_model(0, 0); // for the options that the heaps inherit
     heaps[0] = moat_heap_create("plain", NULL);
     heaps[1] = moat_heap_create("changing", "preset=strict");
     REQUIRE(heaps[0] != NULL && heaps[1] != NULL);

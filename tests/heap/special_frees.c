@@ -44,7 +44,7 @@ static bool comes_back(const char *address, size_t size) {
 
 MOAT_SCENARIO(an_address_freed_for_ever_never_comes_back) {
     watch_violations();
-    set_options("zero=off,poison=256,random=off,sample=off,trim=off");
+    set_options("zero=off,poison=256,random=off,sample=off,trim=off,quarantine=short");
     FOR_EACH_KIND_OF_SIZE() {
         warm_up(size);
         REQUIRE(comes_back((char *)freed(malloc(size)), size));

@@ -1,11 +1,16 @@
 // quarantine=sweep: no reuse while a pointer remains, and no growth when none does.
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -72,26 +77,29 @@ static bool is_up_for_reuse(hidden block, size_t size) {
     return overlaps;
 }
 
-// The second free is for a short quarantine to end. A live neighbour keeps the slab.
+// Live neighbours keep the block's place as it is. The second free ends a short quarantine.
 static hidden dangle_among_others(size_t size) {
-    hidden blocks[] = {hidden_block(size), hidden_block(size), hidden_block(size)};
+    hidden blocks[] = {hidden_block(size), hidden_block(size), hidden_block(size), hidden_block(size)};
     hidden_store(&global, blocks[1], 0);
     hidden_free(blocks[1]);
-    hidden_free(blocks[2]);
+    hidden_free(blocks[3]);
     scrub();
     return blocks[1];
 }
 
+#define FOR_EACH_WAY_TO_LIE() /* small and large in a slab, in a run, alone */ \
+    for (size_t size = 24; size < 100 * MIB; size *= 120)
+
 MOAT_SCENARIO(without_it_the_pointer_meets_one) {
     set_options("random=off");
-    FOR_EACH_KIND_OF_SIZE() {
-        fprintf(stderr,"%zu\n",size);REQUIRE(is_up_for_reuse(dangle_among_others(size), size));
+    FOR_EACH_WAY_TO_LIE() {
+        REQUIRE(is_up_for_reuse(dangle_among_others(size), size));
     }
 }
 
 MOAT_SCENARIO(the_block_is_reused_once_the_pointer_has_gone) {
     set_options("quarantine=sweep,random=off");
-    FOR_EACH_KIND_OF_SIZE() {
+    FOR_EACH_WAY_TO_LIE() {
         hidden block = dangle_among_others(size);
         REQUIRE(!is_up_for_reuse(block, size));
         global = NULL;
@@ -233,6 +241,39 @@ MOAT_SCENARIO(without_a_scan_nothing_is_released) {
     scrub();
     malloc_trim(0);
     REQUIRE_AT_MOST(resident_bytes(), 16 * MIB);
+}
+
+MOAT_SCENARIO(a_program_that_forbids_scans_lives_on) {
+    set_options("quarantine=sweep,random=off");
+    expect_report("moat: quarantine=sweep cannot scan, because the program sets a seccomp filter");
+    struct sock_filter kill_on_getpid[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_getpid, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL) == -1 && errno == EFAULT); // a probe
+    require_kept_by(&global, 1000, 0);
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+                  &(struct sock_fprog){COUNT_OF(kill_on_getpid), kill_on_getpid}) == 0);
+    REQUIRE(is_up_for_reuse(dangle_among_others(1000), 1000));
+    free_much(NULL);
+    REQUIRE_AT_MOST(resident_bytes(), 100 * MIB);
+}
+
+MOAT_SCENARIO(a_program_without_proc_stays_small__needs_root) {
+    set_options("quarantine=sweep,random=off");
+    int root = open("/", O_RDONLY);
+    if (chroot("/dev") != 0) {
+        skip_because("needs root, for chroot");
+    }
+    expect_report("moat: quarantine=sweep cannot scan, because the process cannot read its own");
+    REQUIRE(is_up_for_reuse(dangle_among_others(1000), 1000));
+    free_much(NULL);
+    REQUIRE(fchdir(root) == 0 && chroot(".") == 0);
+    REQUIRE_AT_MOST(resident_bytes(), 100 * MIB);
+    require_kept_by(&global, 1000, 0);
 }
 
 MOAT_SCENARIO(a_write_through_a_kept_pointer_is_found) {

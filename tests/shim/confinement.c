@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -46,6 +47,9 @@ static void confine(void) {
     allow(SYS_exit_group);
     filter[filter_length++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_TRAP);
 
+    if (strstr(getenv("MOAT_OPTIONS") ?: "", "strict") != NULL) {
+        expect_report("moat: quarantine=sweep cannot scan, because the program sets a seccomp filter");
+    }
     struct sigaction action = {.sa_sigaction = name_forbidden_call, .sa_flags = SA_SIGINFO};
     struct sock_fprog program = {filter_length, filter};
     REQUIRE(sigaction(SIGSYS, &action, NULL) == 0);

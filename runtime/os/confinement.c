@@ -1,0 +1,3 @@
+#include "os/confinement.h"
+
+void (*before_confinement)(void);
