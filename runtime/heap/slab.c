@@ -16,6 +16,8 @@
 
 // Smaller slots are cheaper to clear than to keep track of.
 enum { SMALLEST_ZEROED_SLOT = 16 * 1024 };
+// For random=order, a smaller batch starts at a random place too.
+enum { FEWEST_TO_SHUFFLE = 16 };
 
 void slab_publish(struct slab *slab) {
     bool slow = slab->notes != NULL || slab->owner >= FIRST_PRIVATE;
@@ -128,8 +130,8 @@ void slab_change_owner(struct slab *slab, size_t owner) {
 }
 
 size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted, uint64_t *placement) {
-    // A batch may be too small to shuffle.
-    if (UNLIKELY(option_of(settings_of(slab->owner), OPTION_RANDOM) == RANDOM_ORDER)) {
+    if (UNLIKELY(option_of(settings_of(slab->owner), OPTION_RANDOM) == RANDOM_ORDER) &&
+        wanted < FEWEST_TO_SHUFFLE) {
         slab->origin = (uint16_t)(slab->lowest + random_below(placement, slab->count));
         slab->cursor = 0;
         slab->zeroed_from = slab->count;

@@ -7,6 +7,8 @@
 #include "heap/poison_check.h"
 #include "heap/waiting.h"
 
+enum { SHUFFLED_REACH = 3 * KIB }; // about a batch of small slots
+
 // The block is zeroed.
 FAST_PATH void *try_allocate_strictly(struct cache *cache, size_t size, enum family family) {
     if (size >= PEEK(settings.strict_size_limit)) {
@@ -40,6 +42,10 @@ FAST_PATH bool try_free_strictly(void *pointer, struct claim claim) {
         UNLIKELY(!block_change_state(&settings, block, STATE_HELD))) {
         return false;
     }
+    // Blocks are often freed in the order of their birth, or its reverse. The processor would see
+    // that by itself if each batch had not been shuffled.
+    __builtin_prefetch(block.start - SHUFFLED_REACH, 1);
+    __builtin_prefetch(block.start + SHUFFLED_REACH, 1);
     wipe(block, block.capacity, POISON_BYTE);
     slot_set_waiting(block.state, block.capacity, WHOLLY_POISONED);
     return true;

@@ -10,8 +10,8 @@
 // A sweep reads all live memory, so it waits until a share of that much has been freed. The share
 // is what the quarantine costs in memory, and the sweeps' cost in time is inverse to it.
 enum {
-    DUE_BYTES = MIB,
-    DUE_DIVISOR = 5,
+    DUE_BYTES = 2 * MIB,
+    DUE_DIVISOR = 4,
     OVERDUE_BYTES = 16 * MIB,
     OVERDUE_DIVISOR = 2,
     RESIDENT_DIVISOR = 16,

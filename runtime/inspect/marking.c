@@ -1,19 +1,26 @@
 #include "inspect/marking.h"
 
 #include "inspect/roots.h"
+#include "inspect/sieve.h"
 
 #include <errno.h>
 
+FAST_PATH void mark_target(struct marking *marking, uintptr_t value) {
+    struct block block;
+    size_t number = 0;
+    if (marking_find(marking, value, &block, &number) && marking->marks[number] == MARK_UNREACHED) {
+        marking->marks[number] = MARK_REACHED;
+        marking->pending[marking->pending_count++] = (uintptr_t)block.start;
+        __builtin_prefetch(block.start);
+    }
+}
+
 static void mark_targets(struct word_visitor *visitor, const word *from, const word *to) {
-    struct marking *marking = (struct marking *)visitor;
-    for (; from < to; from++) {
-        struct block block;
-        size_t number = 0;
-        if (marking_find(marking, *from, &block, &number) &&
-            marking->marks[number] == MARK_UNREACHED) {
-            marking->marks[number] = MARK_REACHED;
-            marking->pending[marking->pending_count++] = (uintptr_t)block.start;
-            __builtin_prefetch(block.start);
+    for (; from < to; from += SIEVE_WORDS) {
+        struct sifted sifted;
+        sift(&sifted, sieve_for_heap(), from, min_size((size_t)(to - from), SIEVE_WORDS));
+        for (size_t index = 0; index < sifted.count; index++) {
+            mark_target((struct marking *)visitor, PEEK(from[sifted.indices[index]]));
         }
     }
 }

@@ -5,6 +5,7 @@
 #include "heap/waiting.h"
 #include "inspect/blocks.h"
 #include "inspect/roots.h"
+#include "inspect/sieve.h"
 
 struct sweeper {
     struct word_visitor visitor;
@@ -106,48 +107,58 @@ static SLOW_PATH void keep_target(struct sweeper *sweeper, const word *pointer, 
     }
 }
 
-// Whether a word is a pointer is hard to predict, so there is no branch on that. Any other word is
-// looked up in unit 0, where nothing ever is.
+// A word that has passed the sieve by chance is looked up in unit 0, where nothing ever is.
 static void keep_targets(struct word_visitor *visitor, const word *from, const word *to) {
     struct sweeper *sweeper = (struct sweeper *)visitor;
     const uint64_t *words = sweeper->verdict->words;
     const uint32_t *map_of = sweeper->verdict->map_of;
     uintptr_t base = address_map.base;
     size_t window_bytes = sweeper->verdict->unit_count * UNIT;
+    struct sieve sieve = sieve_for_heap();
     sweeper->read_bytes += (size_t)(to - from) * sizeof *from;
-#pragma GCC unroll 4
-    for (; from < to; from++) {
-        uintptr_t value = PEEK(*from);
-        size_t offset = value - base;
-        offset &= -(size_t)(offset < window_bytes);
-        if (UNLIKELY(map_has(words + map_of[offset / UNIT], offset % UNIT))) {
-            keep_target(sweeper, from, value);
+    for (; from < to; from += SIEVE_WORDS) {
+        struct sifted sifted;
+        sift(&sifted, sieve, from, min_size((size_t)(to - from), SIEVE_WORDS));
+        for (size_t index = 0; index < sifted.count; index++) {
+            const word *pointer = from + sifted.indices[index];
+            uintptr_t value = PEEK(*pointer);
+            size_t offset = value - base < window_bytes ? value - base : 0;
+            if (UNLIKELY(map_has(words + map_of[offset / UNIT], offset % UNIT))) {
+                keep_target(sweeper, pointer, value);
+            }
         }
+    }
+}
+
+// The program may have made a page of a block inaccessible, if the block has whole ones.
+static void read_slots(struct sweeper *sweeper, struct stretch slots, size_t slot_size) {
+    if (slot_size < page_size) {
+        keep_targets(&sweeper->visitor, (const word *)slots.start, (const word *)slots.end);
+    } else {
+        words_visit(&sweeper->visitor, slots, false);
     }
 }
 
 // Small freed slots that have been wiped cost less to read than to step over.
 static void read_slab(struct sweeper *sweeper, const struct slab *slab) {
-    enum { LARGEST_READ_ANYWAY = 64 };
+    enum { LARGEST_READ_ANYWAY = 128 };
     size_t slot_size = size_classes[slab->class].slot_size;
     size_t end = (size_t)slab->lowest + slab->count;
-    bool bridges = slot_size <= LARGEST_READ_ANYWAY && settings_of(slab->owner)->wipe_bytes != 0;
+    bool bridges = slot_size <= min_size(LARGEST_READ_ANYWAY, settings_of(slab->owner)->wipe_bytes);
+    struct stretch unread = {0};
     for (size_t index = slab->lowest; index < end; index += MASK_WIDTH) {
         uint64_t mask = mask_live(&slab->states[index]) & mask_first(end - index);
-        if (bridges && mask != 0) {
-            mask = ((uint64_t)2 << floor_log2(mask)) - (mask & -mask);
-        }
+        mask = bridges && mask != 0 ? mask_first(end - index) : mask;
         for (size_t to = 0; mask != 0;) {
-            char *start = slab->start + (index + take_row(&mask, &to)) * slot_size;
-            char *stop = slab->start + (index + to) * slot_size;
-            if (slot_size < page_size) {
-                keep_targets(&sweeper->visitor, (const word *)start, (const word *)stop);
-            } else {
-                words_visit(&sweeper->visitor, (struct stretch){(uintptr_t)start, (uintptr_t)stop},
-                            false);
+            uintptr_t start = (uintptr_t)slab->start + (index + take_row(&mask, &to)) * slot_size;
+            if (start != unread.end) {
+                read_slots(sweeper, unread, slot_size);
+                unread.start = start;
             }
+            unread.end = (uintptr_t)slab->start + (index + to) * slot_size;
         }
     }
+    read_slots(sweeper, unread, slot_size);
 }
 
 // Returns how many bytes of private heaps it has read.
