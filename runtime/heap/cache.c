@@ -180,10 +180,13 @@ static struct slot pop(struct cache *cache, size_t class) {
         if (bin_ready_count(bin) == 0) {
             break;
         }
-        struct slot *chosen =
-            bin->top + (shuffled ? random_below(&cache->placement, bin_ready_count(bin)) : 0);
-        struct slot slot = *chosen;
-        *chosen = *bin->top++;
+        if (shuffled) {
+            bin_choose(bin, &cache->placement);
+        }
+        struct slot slot = *bin->top++;
+        if (shuffled) {
+            bin_choose(bin, &cache->placement); // for strict's fast path
+        }
         // Not held: a blank, or a slot that two frees at one instant put in two caches.
         if (state_is_held(PEEK(*slot.state))) {
             return slot;

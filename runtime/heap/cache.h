@@ -15,6 +15,7 @@
 #include "heap/arena.h"
 #include "heap/sampler.h"
 #include "os/lock.h"
+#include "os/random.h"
 
 enum { OUTBOUND = 0 }; // the bin of class 0
 
@@ -51,6 +52,15 @@ FAST_PATH size_t bin_ready_count(const struct bin *bin) {
 // A random choice needs many slots to choose from.
 FAST_PATH bool bin_offers_a_choice(const struct bin *bin) {
     return bin_ready_count(bin) > ((size_t)(bin->bottom - bin->limit) - 1) / 4;
+}
+
+// Brings a random one of the ready slots, if there are any, to the top.
+FAST_PATH void bin_choose(struct bin *bin, uint64_t *placement) {
+    struct slot *chosen = bin->top + random_below(placement, bin_ready_count(bin));
+    struct slot slot = *chosen;
+    *chosen = *bin->top;
+    *bin->top = slot;
+    __builtin_prefetch(slot.start, 1);
 }
 
 // The bin must not be full.

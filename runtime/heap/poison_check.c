@@ -35,10 +35,15 @@ bool slot_poison_is_intact(const char *start, size_t slot_size, unsigned state) 
 }
 
 bool slab_poison_is_intact(const struct slab *slab) {
+    enum { READ_AHEAD = KIB };
     size_t slot_size = size_classes[slab->class].slot_size;
     for (size_t index = slab->lowest; index < slab->lowest + slab->count; index++) {
-        if (!slot_poison_is_intact(slab->start + index * slot_size, slot_size,
-                                   PEEK(slab->states[index]))) {
+        const char *start = slab->start + index * slot_size;
+        slot_state state = PEEK(slab->states[index]);
+        bool is_whole = state >> WIPING_SHIFT == WHOLLY_POISONED;
+        __builtin_prefetch(start + READ_AHEAD);
+        if (!(is_whole && holds_only(start, slot_size, POISON_BYTE)) &&
+            !slot_poison_is_intact(start, slot_size, state)) {
             return false;
         }
     }

@@ -3,6 +3,7 @@
 #include "heap/fast.h"
 #include "heap/note.h"
 #include "heap/private.h"
+#include "heap/strict.h"
 
 // Half of the slot.
 static size_t tolerable_waste(struct block block) {
@@ -106,7 +107,35 @@ static SLOW_PATH void *reallocate_in_full(struct cache *cache, void *pointer, si
     return moved;
 }
 
-// As in fast.h: the whole job, or NULL with nothing changed.
+// As in fast.h, these do the whole job, or give NULL with nothing changed.
+
+FAST_PATH void *try_in_slot(struct cache *cache, struct block block, size_t size) {
+    if (UNLIKELY(cache->sampler.countdown <= 0)) {
+        return NULL;
+    }
+    cache->sampler.countdown--;
+    return resize_in_slot(&settings, block, size) ? block.start : NULL;
+}
+
+static SLOW_PATH void *try_strictly(struct cache *cache, void *pointer, size_t size,
+                                    struct call call) {
+    struct block block;
+    if (!find_strictly(&block, pointer, FAMILY_MALLOC)) {
+        return NULL;
+    }
+    if (fits_its_slot(block, size, tolerable_waste(block))) {
+        return try_in_slot(cache, block, size);
+    }
+    void *moved = try_allocate_strictly(cache, size, FAMILY_MALLOC);
+    if (LIKELY(moved != NULL)) {
+        bytes_copy(moved, pointer, min_size(size, block.size));
+        if (UNLIKELY(!free_strictly(block))) {
+            report_block(FREED_TWICE, block, call);
+        }
+    }
+    return moved;
+}
+
 FAST_PATH void *try_reallocate(struct cache *cache, void *pointer, size_t size,
                                enum free_style style) {
     map_entry entry = entry_at(unit_of(pointer));
@@ -117,11 +146,7 @@ FAST_PATH void *try_reallocate(struct cache *cache, void *pointer, size_t size,
         return NULL;
     }
     if (fits_its_slot(block, size, tolerable_waste(block))) {
-        if (UNLIKELY(cache->sampler.countdown <= 0)) {
-            return NULL;
-        }
-        cache->sampler.countdown--;
-        return resize_in_slot(&settings, block, size) ? pointer : NULL;
+        return try_in_slot(cache, block, size);
     }
     void *moved = bin->top != bin->limit ? try_allocate(cache, size, FAMILY_MALLOC) : NULL;
     if (LIKELY(moved != NULL)) {
@@ -138,6 +163,8 @@ void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct c
         block = try_reallocate(cache, pointer, size, FREE_STANDARD);
     } else if (style == FREE_BARE) {
         block = try_reallocate(cache, pointer, size, FREE_BARE);
+    } else {
+        block = try_strictly(cache, pointer, size, call);
     }
     return LIKELY(block != NULL) ? block : reallocate_in_full(cache, pointer, size, call);
 }

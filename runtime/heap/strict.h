@@ -18,28 +18,30 @@ FAST_PATH void *try_allocate_strictly(struct cache *cache, size_t size, enum fam
     if (UNLIKELY(!bin_offers_a_choice(bin)) || UNLIKELY(cache->sampler.countdown <= 0)) {
         return NULL;
     }
-    struct slot *chosen = bin->top + random_below(&cache->placement, bin_ready_count(bin));
-    struct slot slot = *chosen;
+    struct slot slot = *bin->top;
     slot_state state = PEEK(*slot.state);
     if (state != STATE_HELD && (state != (STATE_HELD | WHOLLY_POISONED << WIPING_SHIFT) ||
                                 !holds_only(slot.start, bin->slot_size, POISON_BYTE))) {
         return NULL;
     }
     cache->sampler.countdown--;
-    *chosen = *bin->top++;
+    bin->top++;
+    bin_choose(bin, &cache->placement); // now, so that the next call need not wait for it
     poison_fill(slot.start, round_up(size, sizeof(vector)), 0);
     return make_live(slot, size, bin->slot_size, family | MARK_CANARY);
 }
 
-// For the claim of free or delete.
-FAST_PATH bool try_free_strictly(void *pointer, struct claim claim) {
+// Whether `pointer` starts an intact block of `family` that the fast paths may free.
+FAST_PATH bool find_strictly(struct block *block, void *pointer, enum family family) {
     map_entry entry = entry_at(unit_of(pointer));
-    struct block block;
-    if (PEEK(settings.strict_size_limit) == 0 || UNLIKELY(entry_tag(entry) < TAG_ARENA) ||
-        !find_sound(&block, entry, pointer, FREE_STANDARD) ||
-        UNLIKELY((block.marks & MARK_FAMILY) != claim.family) ||
-        UNLIKELY(claim.size != SIZE_UNKNOWN && claim.size != block.size) ||
-        UNLIKELY(!block_change_state(&settings, block, STATE_HELD))) {
+    return PEEK(settings.strict_size_limit) != 0 && LIKELY(entry_tag(entry) >= TAG_ARENA) &&
+           find_sound(block, entry, pointer, FREE_STANDARD) &&
+           LIKELY((block->marks & MARK_FAMILY) == family);
+}
+
+// False if another thread has just freed it.
+FAST_PATH bool free_strictly(struct block block) {
+    if (UNLIKELY(!block_change_state(&settings, block, STATE_HELD))) {
         return false;
     }
     // Blocks are often freed in the order of their birth, or its reverse. The processor would see
@@ -49,4 +51,11 @@ FAST_PATH bool try_free_strictly(void *pointer, struct claim claim) {
     wipe(block, block.capacity, POISON_BYTE);
     slot_set_waiting(block.state, block.capacity, WHOLLY_POISONED);
     return true;
+}
+
+// For the claim of free or delete.
+FAST_PATH bool try_free_strictly(void *pointer, struct claim claim) {
+    struct block block;
+    return find_strictly(&block, pointer, claim.family) &&
+           LIKELY(claim.size == SIZE_UNKNOWN || claim.size == block.size) && free_strictly(block);
 }
