@@ -117,8 +117,8 @@ typedef struct moat_leak {
 typedef void moat_leak_visitor(const moat_leak *leak, void *context);
 
 /* Each of these scans the process, and returns how many blocks of `heap` nothing points to, or -1
-   with errno set. Unless `stretch` is NULL, only its blocks count. The program is running again when
-   they are visited, or printed, in the order of allocation. `visit` may be NULL. */
+   with errno set. Unless `stretch` is NULL, only its blocks count. The program is running again
+   when they are visited, or printed, in the order of allocation. `visit` may be NULL. */
 long moat_leaks_walk(moat_heap *heap, const moat_stretch *stretch, moat_leak_visitor *visit,
                      void *context);
 long moat_leaks_print(moat_heap *heap, const moat_stretch *stretch, int descriptor);
@@ -143,8 +143,8 @@ typedef struct moat_pointer {
 
 typedef void moat_pointer_visitor(const moat_pointer *pointer, void *context);
 
-/* Scans the process, and returns how many words point into the live block around p, or -1 with errno
-   set. The caller's own copy of p may be among them. `visit` may be NULL. */
+/* Scans the process, and returns how many words point into the live block around p, or -1 with
+   errno set. The caller's own copy of p may be among them. `visit` may be NULL. */
 MOAT_ADDRESS_ONLY long moat_pointers_to(const void *p, moat_pointer_visitor *visit, void *context);
 
 /* ---- Violations and faults ---- */

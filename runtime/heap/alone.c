@@ -59,12 +59,15 @@ struct run alone_take(size_t length, size_t alignment, bool growing) {
     return run;
 }
 
-// For a run whose block, of `length`, is unmapped. One inaccessible unit lets a second free be named
-// for what it is. While a sweep is awaited all of it is, so that nothing else is mapped there.
+// For a run whose block, of `length`, is unmapped. One inaccessible unit lets a second free be
+// named for what it is. While a sweep is awaited all of it is, so that nothing else is mapped
+// there.
 static void retire(struct run run, size_t length, size_t lane) {
-    bool is_whole = PEEK(settings.sweeps) && pages_reserve_at(unit_address(run.first), length * UNIT);
+    bool is_whole =
+        PEEK(settings.sweeps) && pages_reserve_at(unit_address(run.first), length * UNIT);
     if (is_whole || pages_reserve_at(unit_address(run.first), UNIT)) {
-        address_map_set(run.first, is_whole ? length : 1, entry_make(TAG_FREED, FREED_UNMAPPED, 0), 1);
+        address_map_set(run.first, is_whole ? length : 1, entry_make(TAG_FREED, FREED_UNMAPPED, 0),
+                        1);
     }
     run.state = RUN_VACANT;
     quarantine_add(lane, run);

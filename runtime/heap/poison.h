@@ -50,12 +50,14 @@ FAST_PATH bool holds_only(const char *start, size_t bytes, uint8_t filler) {
     vector difference = {0};
     for (; bytes > 64; bytes -= 64, start += 64) {
         const vector *four = (const vector *)start;
-        difference |= (four[0] ^ pattern) | (four[1] ^ pattern) | (four[2] ^ pattern) | (four[3] ^ pattern);
+        difference |=
+            (four[0] ^ pattern) | (four[1] ^ pattern) | (four[2] ^ pattern) | (four[3] ^ pattern);
     }
     if (bytes != 0) {
         size_t last = bytes - 16;
         size_t inner = last / 2 & 16;
-        difference |= (*(const vector *)start ^ pattern) | (*(const vector *)(start + inner) ^ pattern) |
+        difference |= (*(const vector *)start ^ pattern) |
+                      (*(const vector *)(start + inner) ^ pattern) |
                       (*(const vector *)(start + (last - inner)) ^ pattern) |
                       (*(const vector *)(start + last) ^ pattern);
     }

@@ -15,8 +15,8 @@ void quarantine_add(size_t lane, struct run run);
 void quarantine_end(size_t lane);
 // Frees a run whose wait is over.
 void quarantine_release(struct run run);
-// A block that had its own mapping leaves inaccessible units to be recognised by. This unmaps all but
-// the first `keep`.
+// A block that had its own mapping leaves inaccessible units to be recognised by. This unmaps all
+// but the first `keep`.
 bool quarantine_drop_marker(struct run run, size_t keep);
 
 // The rest leave private heaps out.

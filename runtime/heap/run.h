@@ -55,7 +55,7 @@ struct unit_record {
     bool huge_inside; // of a large block that starts here; see huge.h
     uint8_t state_when_free; // of a run that starts here and waits; see waiting.h
     uint16_t forgotten_in;   // the round of sweeps in which its heap was last destroyed
-    struct note note; // of a large or sampled block that starts here
+    struct note note;        // of a large or sampled block that starts here
 };
 
 enum { BUCKET_COUNT = 64 };

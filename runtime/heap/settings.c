@@ -30,8 +30,10 @@ void settings_apply(struct settings *own, const struct options *options) {
 
     bool samples_often = value[OPTION_SAMPLE] != 0 && value[OPTION_SAMPLE] <= PROMPT_SAMPLE_RATE;
     enum record_kind record = record_kind(value[OPTION_RECORD]);
-    bool unwatched = !traces_all(value[OPTION_TRACE]) && record != RECORD_CALLS && !samples_often;
-    bool plain = unwatched && !(value[OPTION_ZERO] & ZERO_ALLOC) && value[OPTION_RANDOM] != RANDOM_ORDER;
+    bool unwatched = record != RECORD_CALLS && !samples_often;
+    bool untraced = unwatched && !traces_all(value[OPTION_TRACE]);
+    bool as_they_come = !(value[OPTION_ZERO] & ZERO_ALLOC) && value[OPTION_RANDOM] != RANDOM_ORDER;
+    bool plain = untraced && as_they_come;
     size_t limit = value[OPTION_TRACE] == TRACE_SAMPLED ? SMALLEST_SEEN_SIZE : SMALL_LIMIT;
     POKE(own->canary_size_limit, plain && value[OPTION_CANARY] ? limit : 0);
     POKE(own->bare_size_limit, plain && !value[OPTION_CANARY] ? limit : 0);
@@ -49,9 +51,12 @@ void settings_apply(struct settings *own, const struct options *options) {
     }
 
     bool careful = value[OPTION_PRESET] == PRESET_STRICT || value[OPTION_PRESET] == PRESET_DEBUG;
-    bool strict = careful && sweeps && unwatched && value[OPTION_CANARY] && wanted == POISON_ALL &&
+    bool strict = careful && sweeps && untraced && value[OPTION_CANARY] && wanted == POISON_ALL &&
                   value[OPTION_ZERO] == ZERO_ALLOC && value[OPTION_RANDOM] == RANDOM_ORDER;
     POKE(own->strict_size_limit, strict ? limit : 0);
+    bool traced = unwatched && as_they_come && value[OPTION_TRACE] == TRACE_ALLOC &&
+                  value[OPTION_CANARY] && !careful && !sweeps;
+    POKE(own->traced_size_limit, traced ? limit : 0);
     bool standard = value[OPTION_CANARY] && value[OPTION_QUARANTINE] && wanted == STANDARD_POISON;
     bool bare = !value[OPTION_CANARY] && !value[OPTION_QUARANTINE] && wanted == 0;
     enum free_style quick_style = standard ? FREE_STANDARD : bare ? FREE_BARE : FREE_CUSTOM;

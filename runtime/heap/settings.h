@@ -33,7 +33,8 @@ struct settings {
     bool sweeps;
 
     size_t strict_size_limit; // for strict.h; 0 unless the options are all that it assumes
-    uint64_t layout_key; // decides where guards go; fixed with random=off
+    size_t traced_size_limit; // the same for traced.h
+    uint64_t layout_key;      // decides where guards go; fixed with random=off
     struct options options;
 } __attribute__((aligned(CACHE_LINE)));
 

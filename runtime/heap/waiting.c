@@ -14,7 +14,7 @@ enum {
     DUE_DIVISOR = 4,
     OVERDUE_BYTES = 16 * MIB,
     OVERDUE_DIVISOR = 2,
-    RESIDENT_DIVISOR = 16,
+    RESIDENT_DIVISOR = 4,
 };
 
 struct waiting waiting;

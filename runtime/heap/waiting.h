@@ -36,7 +36,8 @@ FAST_PATH void waiting_count(size_t bytes) {
 
 // For a held slot that has been wiped. The release pairs with the acquire in a sweep's check_kept.
 FAST_PATH void slot_set_waiting(slot_state *state, size_t slot_size, unsigned wiping_code) {
-    __atomic_store_n(state, (slot_state)(STATE_WAITING | wiping_code << WIPING_SHIFT), __ATOMIC_RELEASE);
+    __atomic_store_n(state, (slot_state)(STATE_WAITING | wiping_code << WIPING_SHIFT),
+                     __ATOMIC_RELEASE);
     waiting_count(slot_size);
 }
 

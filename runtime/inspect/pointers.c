@@ -51,7 +51,7 @@ static size_t pointers_bytes(void) {
 }
 
 int pointers_find(struct pointer_search *search, uintptr_t inverse_target, uintptr_t floor) {
-    *search = (struct pointer_search){{search_memory, pointers_bytes, floor, .most_in_place = MOST_IN_PLACE},
-                                      inverse_target};
+    *search = (struct pointer_search){
+        {search_memory, pointers_bytes, floor, .most_in_place = MOST_IN_PLACE}, inverse_target};
     return scan_run(&search->scan);
 }

@@ -40,7 +40,7 @@ bool recorder_is_needed(void) {
 }
 
 static void write_snapshot(size_t option) {
-    char path[RECORD_PATH_BYTES];
+    char path[RECORD_PATH_BYTES] = ""; // the scan reads it, and must find no old pointer
     int descriptor = record_file_create(path, option);
     if (descriptor < 0) {
         record_file_complain(path, errno);

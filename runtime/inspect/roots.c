@@ -121,7 +121,8 @@ static void visit_region(const struct region *region, void *context) {
     bool has_ended = false;
     uintptr_t in_use = start_of_stack(visitor->scan, region, follows_a_guard, &has_ended);
     visitor->place = in_use != 0 ? MOAT_IN_STACK : is_global ? MOAT_IN_GLOBAL : MOAT_IN_MAPPING;
-    uintptr_t start = in_use != 0 && (has_ended || tour->stacks == STACKS_IN_USE) ? in_use : region->start;
+    uintptr_t start =
+        in_use != 0 && (has_ended || tour->stacks == STACKS_IN_USE) ? in_use : region->start;
     visit_outside_heap(visitor, (struct stretch){start, region->end}, region->is_shared);
 }
 

@@ -51,7 +51,8 @@ static struct footprint footprint(void) {
 static void *map_scratch(struct scan *scan, size_t bytes, int sharing) {
     bytes = round_up(bytes, page_size) + 3 * page_size;
     char *start = scan->scratch_count < MOST_SCRATCH
-                      ? mmap(pages_hidden_place(), bytes, PROT_NONE, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                      ? mmap(pages_hidden_place(), bytes, PROT_NONE,
+                             sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
                       : MAP_FAILED;
     if (start == MAP_FAILED) {
         return NULL;

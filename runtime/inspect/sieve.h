@@ -1,5 +1,5 @@
-// Picks out the words that may point into the heap, eight at a time. Most words do not, and which do
-// is hard to predict, so there is no branch on that.
+// Picks out the words that may point into the heap, eight at a time. Most words do not, and which
+// do is hard to predict, so there is no branch on that.
 #pragma once
 
 #include "heap/address_map.h"
@@ -50,8 +50,9 @@ FAST_PATH unsigned four_passing(struct sieve sieve, const word *words) {
 
 // Appends the places of a mask's four bits, counted from the index that each byte of `first` has.
 FAST_PATH uint8_t *add_indices(uint8_t *next, unsigned mask, uint32_t first) {
-    static const uint32_t places[16] = {0, 0,     1,     0x100,   2,     0x200,   0x201,   0x20100,
-                                        3, 0x300, 0x301, 0x30100, 0x302, 0x30200, 0x30201, 0x3020100};
+    static const uint32_t places[16] = {0,     0,       1,       0x100,    2,     0x200,
+                                        0x201, 0x20100, 3,       0x300,    0x301, 0x30100,
+                                        0x302, 0x30200, 0x30201, 0x3020100};
     static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
     uint32_t indices = places[mask] + first;
     __builtin_memcpy(next, &indices, sizeof indices);

@@ -67,7 +67,8 @@ static SLOW_PATH int write_census(int descriptor, enum scope scope, uintptr_t fl
         census_take(&census, scope, has_main_returned() ? (uintptr_t)__libc_stack_end : floor);
     uint8_t *buffer = pages_map_hidden(BUFFER_BYTES);
     if (buffer != NULL) {
-        struct output output = {{buffer, buffer + BUFFER_BYTES, .make_room = flush}, buffer, descriptor};
+        struct output output = {
+            {buffer, buffer + BUFFER_BYTES, .make_room = flush}, buffer, descriptor};
         recording_begin(&output.recording, CONTENT_SNAPSHOT, scope);
         if (error == 0) {
             write_listing(&output.recording, &census);

@@ -80,8 +80,8 @@ static size_t open_round(void) {
     return verdict_bytes();
 }
 
-// To wait for such a cause to pass would use up all memory. A shortage does pass, and a client may be
-// able to bring it about, so it must not end the defence.
+// To wait for such a cause to pass would use up all memory. A shortage does pass, and a client may
+// be able to bring it about, so it must not end the defence.
 static bool is_lasting(int error) {
     bool is_shortage = error == ENOMEM || error == EMFILE || error == ENFILE || error == EIO;
     return error == ETIMEDOUT ? sweep.failures + 1 >= MOST_FAILURES

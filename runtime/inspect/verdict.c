@@ -98,7 +98,8 @@ static SLOW_PATH void keep_target(struct sweeper *sweeper, const word *pointer, 
         struct block block = block_at((const void *)value);
         const char *slab_start = entry_slab(block.entry)->start;
         size_t offset = (size_t)(block.start - slab_start);
-        flip(verdict->words + verdict->map_of[unit_of(slab_start)], offset, offset + block.capacity);
+        flip(verdict->words + verdict->map_of[unit_of(slab_start)], offset,
+             offset + block.capacity);
         dangler.target = (uintptr_t)block.start;
         dangler.target_end = dangler.target + block.capacity;
     }

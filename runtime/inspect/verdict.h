@@ -17,8 +17,8 @@ struct verdict {
     size_t unit_count;
     size_t root_bytes; // read outside the default heap
     size_t dangler_count;
-    uint64_t *words;   // of all maps
-    uint32_t *map_of;  // by unit: where its map starts in `words`
+    uint64_t *words;  // of all maps
+    uint32_t *map_of; // by unit: where its map starts in `words`
     struct dangler danglers[MOST_DANGLERS];
 };
 

@@ -53,7 +53,9 @@ const struct option_rule option_rules[OPTION_COUNT] = {
             .text = {"quarantine", "short, off, sweep", "short",
                      "Hold a freed block back until the thread has freed others of its size; not "
                      "at all; or until a scan has found no pointer to it."},
-            .words = {{"short", QUARANTINE_SHORT}, {"off", QUARANTINE_OFF}, {"sweep", QUARANTINE_SWEEP}},
+            .words = {{"short", QUARANTINE_SHORT},
+                      {"off", QUARANTINE_OFF},
+                      {"sweep", QUARANTINE_SWEEP}},
         },
     [OPTION_RANDOM] =
         {

@@ -14,7 +14,8 @@ INTERNAL void (*before_confinement)(void);
 FAST_PATH void confinement_watch(long number, long first, long second, long third) {
     bool is_prctl = number == SYS_prctl && (int)first == PR_SET_SECCOMP;
     if (UNLIKELY(is_prctl || number == SYS_seccomp) && before_confinement != NULL) {
-        bool is_filter = is_prctl ? second == SECCOMP_MODE_FILTER : (int)first == SECCOMP_SET_MODE_FILTER;
+        bool is_filter =
+            is_prctl ? second == SECCOMP_MODE_FILTER : (int)first == SECCOMP_SET_MODE_FILTER;
         if (is_filter && third != 0) {
             before_confinement();
         }

@@ -17,7 +17,7 @@ bool lock_is_any_held(void);
 // While `holding` is true, this thread's lock calls do nothing.
 void lock_set_holding_all(bool holding);
 
-// A thread cannot be stopped while its child of vfork runs, or waits for a lock. Whoever is about to
-// take locks and stop the threads watches for that.
+// A thread cannot be stopped while its child of vfork runs, or waits for a lock. Whoever is about
+// to take locks and stop the threads watches for that.
 void lock_watch_for_borrowers(bool watches);
 bool lock_holds_up_a_borrower(void);

@@ -21,7 +21,8 @@ bool module_holds(const void *address) {
     // In a static program, glibc knows of the code alone.
     extern const char __ehdr_start[] __attribute__((visibility("hidden")));
     extern const char _end[] __attribute__((visibility("hidden")));
-    return (uintptr_t)address - (uintptr_t)__ehdr_start < (uintptr_t)_end - (uintptr_t)__ehdr_start ||
+    return (uintptr_t)address - (uintptr_t)__ehdr_start <
+               (uintptr_t)_end - (uintptr_t)__ehdr_start ||
            module_around(address) != NULL;
 }
 

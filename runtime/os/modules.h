@@ -17,8 +17,8 @@ struct module {
 
 // The program or library around `address`, or NULL. Takes no lock, and is always safe.
 const struct link_map *module_around(const void *address);
-// In a static program, glibc allocates while it makes its list of modules, and would fault if asked.
-// So that waits until this is set.
+// In a static program, glibc allocates while it makes its list of modules, and would fault if
+// asked. So that waits until this is set.
 INTERNAL bool constructors_have_begun;
 // Whether an address is in the program or a library.
 bool module_holds(const void *address);

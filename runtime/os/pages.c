@@ -12,7 +12,12 @@
 #include <unistd.h>
 
 // Newer than the headers that Moat builds with.
-enum { ADVICE_POPULATE_READ = 22, ADVICE_POPULATE_WRITE = 23, ADVICE_GUARD_INSTALL = 102, ADVICE_GUARD_REMOVE = 103 };
+enum {
+    ADVICE_POPULATE_READ = 22,
+    ADVICE_POPULATE_WRITE = 23,
+    ADVICE_GUARD_INSTALL = 102,
+    ADVICE_GUARD_REMOVE = 103
+};
 
 // A guard made with mprotect costs two of the process's 65,530 mappings.
 enum { GUARD_MAPPING_BUDGET = 2048 };

@@ -72,7 +72,8 @@ void add_lone_stack(struct text *text, stack_id id, struct stack_form form) {
     struct stack stack;
     stack_recall(&stack, id);
     trim(&stack, false);
-    add_stack((struct listing){text, form, {.role = ROLE_STACK}, false}, &stack, text->capacity - 2);
+    add_stack((struct listing){text, form, {.role = ROLE_STACK}, false}, &stack,
+              text->capacity - 2);
 }
 
 void add_stacks(struct text *text, const struct report *report, struct stack_form form,

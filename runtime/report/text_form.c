@@ -25,7 +25,8 @@ static void add_place(struct text *text, const struct entry *entry) {
 }
 
 static void add_entry(struct text *text, const struct entry *entry) {
-    static const char openings[][20] = {"\n  at ", "\n  allocated at ", "\n  freed at ", "\n    at "};
+    static const char openings[][20] = {"\n  at ", "\n  allocated at ", "\n  freed at ",
+                                        "\n    at "};
     bool is_inner = entry->index != 0 && entry->role != ROLE_STACK;
     text_add(text, is_inner ? "\n    at " : openings[entry->role]);
     if (entry->source->function == NULL) {
@@ -121,8 +122,7 @@ void add_text_report(struct text *text, const struct report *report, enum detail
         text_add(text, " times]");
     }
     if (detail == DETAIL_FULL) {
-        add_stacks(text, report, text_form,
-                   ENDING_BYTES + (fault != NULL ? FAULT_BYTES : 0));
+        add_stacks(text, report, text_form, ENDING_BYTES + (fault != NULL ? FAULT_BYTES : 0));
     }
     if (detail == DETAIL_FULL && fault != NULL) {
         add_registers(text, fault);

@@ -2,6 +2,7 @@
 
 #include "heap/private.h"
 #include "heap/strict.h"
+#include "heap/traced.h"
 #include "inspect/sweep.h"
 #include "os/modules.h"
 #include "shim/own.h"
@@ -31,6 +32,13 @@ void *allocate_from(struct cache *cache, struct request request, struct call cal
 }
 
 static SLOW_PATH void *serve(struct request request, struct call call) {
+    void *traced = request.alignment == MIN_ALIGNMENT
+                       ? try_allocate_traced(thread_cache, request.size, request.family,
+                                             request.argument, call)
+                       : NULL;
+    if (traced != NULL) {
+        return request.zeroed ? bytes_fill(traced, 0, request.size) : traced;
+    }
     bool is_private = UNLIKELY(thread_heap != NULL) && !is_for_libc(call);
     void *block =
         allocate_from(is_private ? &thread_heap->cache : thread_cache_to_allocate(), request, call);
@@ -51,9 +59,10 @@ void *allocate_slowly(size_t size, size_t alignment, enum family family, size_t 
 }
 
 void *allocate_zeroed(size_t size, size_t alignment, size_t argument, struct call call) {
-    return try_strictly(size, alignment, FAMILY_MALLOC) ?: serve(
-        (struct request){size, alignment, FAMILY_MALLOC, .zeroed = true, .argument = argument},
-        call);
+    return try_strictly(size, alignment, FAMILY_MALLOC)
+               ?: serve((struct request){size, alignment, FAMILY_MALLOC, .zeroed = true,
+                                         .argument = argument},
+                        call);
 }
 
 void *refuse(int error, const void *passed, size_t size, size_t argument, struct call call) {
@@ -79,7 +88,8 @@ static SLOW_PATH bool free_in_any_case(void *pointer, struct claim claim, struct
 
 bool free_slowly(void *pointer, struct claim claim, struct call call) {
     bool is_plain = own_cache != &no_cache && !PEEK(waiting.wants_attention);
-    return (LIKELY(is_plain) && try_free_strictly(pointer, claim)) ||
+    return (LIKELY(is_plain) &&
+            (try_free_strictly(pointer, claim) || try_free_traced(own_cache, pointer))) ||
            free_in_any_case(pointer, claim, call);
 }
 

@@ -44,7 +44,8 @@ static SLOW_PATH void *reallocate_slowly(void *pointer, size_t size, struct call
 // The block is not live if its pointer was refused, which must not be reported twice.
 static SLOW_PATH void *reallocate_again(void *pointer, size_t size, struct call call) {
     struct block block = block_at(pointer);
-    bool is_worth_it = is_start_of_live(block, pointer) && !is_protected(private_heap_of(block)) && block_is_intact(block) && sweep_makes_room(size);
+    bool is_worth_it = is_start_of_live(block, pointer) && !is_protected(private_heap_of(block)) &&
+                       block_is_intact(block) && sweep_makes_room(size);
     return (is_worth_it ? reallocate_slowly(pointer, size, call) : NULL) ?: fail(ENOMEM);
 }
 
@@ -57,7 +58,8 @@ void *own_realloc(void *pointer, size_t size) {
         return NULL;
     }
     struct cache *cache = own_cache;
-    void *block = LIKELY(cache != &no_cache) && LIKELY(!calls_are_recorded()) && LIKELY(!PEEK(waiting.wants_attention))
+    void *block = LIKELY(cache != &no_cache) && LIKELY(!calls_are_recorded()) &&
+                          LIKELY(!PEEK(waiting.wants_attention))
                       ? block_reallocate(cache, pointer, size, CALL("realloc"))
                       : reallocate_slowly(pointer, size, CALL("realloc"));
     return LIKELY(block != NULL) ? block : reallocate_again(pointer, size, CALL("realloc"));

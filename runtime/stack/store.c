@@ -132,7 +132,8 @@ size_t stack_addresses(const void *addresses[STACK_DEPTH], stack_id id) {
     const struct stored *stored = id != 0 ? record_at(id) : NULL;
     size_t depth = 0;
     for (; stored != NULL && depth < stored->depth; depth++) {
-        addresses[depth] = (const void *)((const struct site *)record_at(stored->sites[depth]))->address;
+        addresses[depth] =
+            (const void *)((const struct site *)record_at(stored->sites[depth]))->address;
     }
     return depth;
 }

@@ -156,7 +156,8 @@ static void change_an_option(struct model *model) {
         "trace=off",
         "quarantine=sweep", // must be the last
     };
-    REQUIRE_EQUAL(moat_set(model->heap, changes[below(model, COUNT_OF(changes) - !model_may_sweep())]), 0);
+    REQUIRE_EQUAL(
+        moat_set(model->heap, changes[below(model, COUNT_OF(changes) - !model_may_sweep())]), 0);
 }
 
 static void step(struct model *model) {

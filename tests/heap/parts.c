@@ -43,8 +43,9 @@ TEST(the_reciprocal_divides_every_offset_exactly) {
 }
 
 TEST(state_masks_agree_with_a_loop) {
-    static const slot_state samples[] = {0,      0,      1,      STATE_HELD, 0x100,
-                                         0x7FFF, 0x8000, STATE_WAITING, STATE_WAITING | 0x4000, 0xFF00, 0xFFFF};
+    static const slot_state samples[] = {
+        0,      0,     1, STATE_HELD, 0x100, 0x7FFF, 0x8000, STATE_WAITING, STATE_WAITING | 0x4000,
+        0xFF00, 0xFFFF};
     uint64_t random = 1;
     slot_state states[MASK_WIDTH + 8];
     for (int time = 0; time < 100000; time++) {

@@ -75,7 +75,8 @@ MOAT_SCENARIO(stacks_thread_data_and_mappings_are_roots) {
     void *on_stack = NULL;
     require_is_root(&on_stack, 40, 0);
     require_is_root(&thread_local_pointer, 40, 0);
-    require_is_root((char *)map(GIB, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1) + GIB / 2, 40, 0);
+    require_is_root((char *)map(GIB, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1) + GIB / 2, 40,
+                    0);
     require_is_root(map(MIB, MAP_SHARED | MAP_ANONYMOUS, -1), 40, 0);
     require_is_root((void *)(((uintptr_t)sbrk(64) + 7) & ~7UL), 40, 0);
     REQUIRE_AT_MOST(resident_bytes(), 64 * MIB);
@@ -205,7 +206,8 @@ static void check_random_graph(uint64_t *random) {
     }
     for (size_t via = 0; via < NODES; via++) {
         for (size_t pair = 0; pair < (size_t)NODES * NODES; pair++) {
-            leads[pair / NODES][pair % NODES] |= leads[pair / NODES][via] && leads[via][pair % NODES];
+            leads[pair / NODES][pair % NODES] |=
+                leads[pair / NODES][via] && leads[via][pair % NODES];
         }
     }
     scan();

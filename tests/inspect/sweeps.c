@@ -19,7 +19,8 @@
 
 static void *global;
 
-// Allocates enough for many sweeps. Returns whether a new block of `size` has overlapped the old one.
+// Allocates enough for many sweeps. Returns whether a new block of `size` has overlapped the old
+// one.
 static bool is_overlapped(hidden block, size_t old_size, size_t size) {
     size_t tries = size > MIB ? 64 : 48 * MIB / (size + 64);
     for (; tries != 0; tries--) {
@@ -79,7 +80,8 @@ static bool is_up_for_reuse(hidden block, size_t size) {
 
 // Live neighbours keep the block's place as it is. The second free ends a short quarantine.
 static hidden dangle_among_others(size_t size) {
-    hidden blocks[] = {hidden_block(size), hidden_block(size), hidden_block(size), hidden_block(size)};
+    hidden blocks[] = {hidden_block(size), hidden_block(size), hidden_block(size),
+                       hidden_block(size)};
     hidden_store(&global, blocks[1], 0);
     hidden_free(blocks[1]);
     hidden_free(blocks[3]);
@@ -114,7 +116,8 @@ MOAT_SCENARIO(every_kind_of_memory_keeps_a_block) {
     void *on_stack = NULL;
     require_kept_by(&on_stack, 200, 0);
     require_kept_by(&thread_local_pointer, 200, 0);
-    require_kept_by(mmap(NULL, 8, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 200, 0);
+    require_kept_by(mmap(NULL, 8, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 200,
+                    0);
     FOR_EACH_KIND_OF_SIZE() {
         void **holder = malloc(size + 8);
         require_kept_by(holder + size / 8, 1000, 500);
@@ -290,7 +293,8 @@ MOAT_SCENARIO(a_write_through_a_kept_pointer_is_found) {
     }
 }
 
-static void require_report_has(void *place, const char *format, const char *first, const char *second) {
+static void require_report_has(void *place, const char *format, const char *first,
+                               const char *second) {
     static char text[8192];
     int file = memfd_create("report", 0);
     REQUIRE(snprintf(text, sizeof text, "report=fd:%d,report_format=%s", file, format) > 0);
@@ -320,6 +324,7 @@ MOAT_SCENARIO(a_report_names_the_block_that_dangles) {
 }
 
 MOAT_SCENARIO(a_report_in_json_has_the_holder) {
-    require_report_has(make_holder() + 1, "json", "\"holder\":{\"place\":\"block\",\"address\":",
-                       "\"block_size\":24,\"offset\":8},\"holder_at\":[{\"function\":\"make_holder\"");
+    require_report_has(
+        make_holder() + 1, "json", "\"holder\":{\"place\":\"block\",\"address\":",
+        "\"block_size\":24,\"offset\":8},\"holder_at\":[{\"function\":\"make_holder\"");
 }

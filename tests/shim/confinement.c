@@ -48,7 +48,8 @@ static void confine(void) {
     filter[filter_length++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_TRAP);
 
     if (strstr(getenv("MOAT_OPTIONS") ?: "", "strict") != NULL) {
-        expect_report("moat: quarantine=sweep cannot scan, because the program sets a seccomp filter");
+        expect_report(
+            "moat: quarantine=sweep cannot scan, because the program sets a seccomp filter");
     }
     struct sigaction action = {.sa_sigaction = name_forbidden_call, .sa_flags = SA_SIGINFO};
     struct sock_fprog program = {filter_length, filter};

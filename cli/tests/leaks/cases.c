@@ -123,16 +123,10 @@ static void many(long count) {
     }
 }
 
-static void leak_and_wipe(size_t size) {
-    drop(malloc(size));
-    // A copy of the pointer that is left in the frames of _exit would hide the leak.
-    explicit_bzero(alloca(8192), 8192);
-}
-
 static void children(void) {
     for (size_t size = 701; size <= 702; size++) {
         if (fork() == 0) {
-            leak_and_wipe(size);
+            drop(malloc(size));
             _exit(0);
         }
         wait(NULL);
