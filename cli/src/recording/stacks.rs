@@ -105,7 +105,17 @@ impl Stacks {
         let is_runtime = |image: ImageId| self.images.get(image.0).is_runtime;
         let is_own = |address: &Address| !address.image.is_some_and(is_runtime);
         let all = &stack.addresses;
-        match (all.iter().position(is_own), all.iter().rposition(is_own)) {
+        // _start is in the program, beyond glibc's two frames.
+        let inside = match all.as_slice() {
+            [inside @ .., a, b, _] if !is_own(a) && !is_own(b) && inside.iter().any(is_own) => {
+                inside
+            }
+            _ => all,
+        };
+        match (
+            inside.iter().position(is_own),
+            inside.iter().rposition(is_own),
+        ) {
             (Some(first), Some(last)) if !self.keeps_runtime_frames => &all[first..=last],
             _ => all,
         }

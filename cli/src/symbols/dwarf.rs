@@ -1,6 +1,7 @@
 //! What one file says about an offset.
 
 use std::borrow::Cow;
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use addr2line::gimli::{self, DwarfSections, EndianSlice, LittleEndian};
@@ -21,8 +22,9 @@ pub type PlacesByOffset = BTreeMap<u64, Vec<Place>>;
 
 fn sections<'data>(elf: Option<&Elf<'data>>) -> Option<DwarfSections<Cow<'data, [u8]>>> {
     let load = |id: gimli::SectionId| match elf.and_then(|elf| elf.section_by_name(id.name())) {
-        Some(section) => section.uncompressed_data(),
-        None => Ok(Cow::default()),
+        // Where variables are is of no use here, and takes long to unpack.
+        Some(section) if !id.name().starts_with(".debug_loc") => section.uncompressed_data(),
+        _ => Ok(Cow::default()),
     };
     DwarfSections::load(load).ok()
 }
@@ -63,11 +65,22 @@ fn places(context: &Context<impl gimli::Reader>, offset: u64) -> Option<Vec<Plac
     (!places.is_empty()).then_some(places)
 }
 
-/// From the symbol tables. A function that merely lies before the offset does not count.
-pub fn function_around(elf: &Elf, offset: u64) -> Option<String> {
-    let symbol = elf.symbols().chain(elf.dynamic_symbols()).find(|symbol| {
-        let into = offset.checked_sub(symbol.address());
-        symbol.kind() == SymbolKind::Text && into.is_some_and(|into| into < symbol.size())
-    })?;
-    Some(addr2line::demangle_auto(symbol.name().ok()?.into(), None).into())
+/// The function or variable round each offset, from the symbol tables. One that merely lies before
+/// an offset does not count.
+pub fn symbols_around(elf: &Elf, offsets: &BTreeSet<u64>) -> BTreeMap<u64, String> {
+    let mut names = BTreeMap::new();
+    for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
+        if !matches!(symbol.kind(), SymbolKind::Text | SymbolKind::Data) {
+            continue;
+        }
+        let extent = symbol.address()..symbol.address().saturating_add(symbol.size());
+        let mut name = None;
+        for &offset in offsets.range(extent) {
+            if let (Entry::Vacant(entry), Ok(raw)) = (names.entry(offset), symbol.name()) {
+                let demangle = || addr2line::demangle_auto(raw.into(), None).into_owned();
+                entry.insert(name.get_or_insert_with(demangle).clone());
+            }
+        }
+    }
+    names
 }

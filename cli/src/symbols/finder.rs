@@ -40,13 +40,19 @@ impl<'a> Finder<'a> {
         }
         let has_debug_information = lines.is_some();
         let mut by_offset = lines.unwrap_or_default();
+        for &offset in offsets {
+            by_offset
+                .entry(offset)
+                .or_insert_with(|| vec![Place::default()]);
+        }
         for elf in files.iter().rev().map(ElfFile::elf) {
-            for &offset in offsets {
-                let places = by_offset
-                    .entry(offset)
-                    .or_insert_with(|| vec![Place::default()]);
-                if let Some(place) = places.last_mut().filter(|last| last.function.is_none()) {
-                    place.function = dwarf::function_around(&elf, offset);
+            let is_nameless =
+                |places: &[Place]| places.last().is_some_and(|last| last.function.is_none());
+            let nameless = by_offset.iter().filter(|(_, places)| is_nameless(places));
+            let nameless = nameless.map(|(&offset, _)| offset).collect();
+            for (offset, name) in dwarf::symbols_around(&elf, &nameless) {
+                if let Some(place) = by_offset.get_mut(&offset).and_then(|all| all.last_mut()) {
+                    place.function = Some(name);
                 }
             }
         }
