@@ -15,7 +15,7 @@ SECTIONS {
     . = ALIGN(CONSTANT(MAXPAGESIZE));
     .text.on_demand : {
         EXCLUDE_FILE(*/routines.c.o */memory_copy.c.o */string_compare.c.o */string_copy.c.o
-                     */wait_raw.c.o)
+                     */wait_raw.c.o */guard/exit.c.o)
             *.dir/guard/*(.text)
         EXCLUDE_FILE(*/fault.c.o */disposition.c.o */signal_stack.c.o) *.dir/fault/*(.text)
         EXCLUDE_FILE(*/reporter.c.o */delivery.c.o */journal.c.o */workspace.c.o)

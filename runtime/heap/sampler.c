@@ -6,7 +6,8 @@
 #include "os/random.h"
 
 enum {
-    LONGEST_COUNTDOWN = 4096, // so that every thread soon sees a change of the options
+    LONGEST_COUNTDOWN = 4096,   // so that every thread soon sees a change of the options
+    CONTROLLED_COUNTDOWN = 128, // an operator may want stacks from a program that is nearly idle
     // A guarded block takes about 20 microseconds, which is 0.2% of this.
     AUTO_NANOSECONDS = 10000000,
     SHORTEST_AUTO_GAP = 16,
@@ -134,7 +135,8 @@ struct choice sampler_look(struct sampler *sampler, const struct settings *own, 
     size_t trace = option_of(own, OPTION_TRACE);
     struct choice choice = {is_guarded(sampler, own, size, calls),
                             traces_all(trace) ? FULL_WEIGHT : 0};
-    size_t distance = min_size(PEEK(sampler->to_guarded), LONGEST_COUNTDOWN);
+    size_t distance = min_size(PEEK(sampler->to_guarded),
+                               setting(OPTION_CONTROL) ? CONTROLLED_COUNTDOWN : LONGEST_COUNTDOWN);
     if (trace == TRACE_SAMPLED) {
         // A look that was set for other options must not make up for the calls before it.
         choice.weight =

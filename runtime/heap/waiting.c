@@ -11,9 +11,9 @@
 // is what the quarantine costs in memory, and the sweeps' cost in time is inverse to it.
 enum {
     DUE_BYTES = 2 * MIB,
-    DUE_DIVISOR = 4,
+    DUE_DIVISOR = 3,
     OVERDUE_BYTES = 16 * MIB,
-    OVERDUE_DIVISOR = 2,
+    OVERDUE_DIVISOR = 1,
     RESIDENT_DIVISOR = 4,
 };
 
@@ -21,8 +21,7 @@ struct waiting waiting;
 THREAD_LOCAL size_t waiting_tally;
 
 static bool exceeds(size_t bytes, size_t divisor) {
-    size_t to_read = reserve_units_in_use() * UNIT + PEEK(waiting.root_bytes);
-    return PEEK(waiting.bytes) >= bytes + to_read / divisor;
+    return PEEK(waiting.bytes) >= bytes + PEEK(waiting.read_bytes) / divisor;
 }
 
 bool waiting_is_due(void) {
@@ -31,6 +30,10 @@ bool waiting_is_due(void) {
 
 bool waiting_is_overdue(void) {
     return exceeds(OVERDUE_BYTES, OVERDUE_DIVISOR);
+}
+
+bool waiting_lacks_room(void) {
+    return reserve_units_in_use() > max_size(PEEK(waiting.covered_units), DUE_BYTES / UNIT);
 }
 
 void waiting_tell(void) {
@@ -42,7 +45,7 @@ void waiting_tell(void) {
 }
 
 void waiting_note_growth(void) {
-    if (PEEK(waiting.is_being_swept) || waiting_is_due()) {
+    if (PEEK(waiting.is_being_swept) || waiting_is_due() || waiting_lacks_room()) {
         POKE(waiting.wants_attention, true);
     }
 }

@@ -14,11 +14,12 @@ enum {
 struct waiting {
     bool wants_attention; // a sweep is due, or one that is under way should be looked at
     bool is_being_swept;
-    bool has_begun;    // some heap has had the option
-    uint16_t round;    // counts sweeps. Changes under the window's lock
-    size_t bytes;      // freed since the last sweep began
-    size_t root_bytes; // what the last sweep read outside the default heap
-    size_t first_run;  // the list goes on through `next`. Under the window's lock
+    bool has_begun;       // some heap has had the option
+    uint16_t round;       // counts sweeps. Changes under the window's lock
+    size_t bytes;         // freed since the last sweep began
+    size_t read_bytes;    // by the last sweep
+    size_t covered_units; // the address space for a sweep of a heap this large is set aside
+    size_t first_run;     // the list goes on through `next`. Under the window's lock
 };
 
 INTERNAL struct waiting waiting;
@@ -47,6 +48,8 @@ void waiting_note_growth(void);
 // allocated.
 bool waiting_is_due(void);
 bool waiting_is_overdue(void);
+// Whether the heap has outgrown `covered_units`.
+bool waiting_lacks_room(void);
 
 // The rest need the window's lock.
 

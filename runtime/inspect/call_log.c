@@ -2,6 +2,7 @@
 
 #include "heap/settings.h"
 #include "inspect/record_file.h"
+#include "inspect/recorder.h"
 #include "os/clock.h"
 #include "os/hash.h"
 #include "os/pages.h"
@@ -79,7 +80,7 @@ static void end_if_failed(struct call_log *log) {
 static SLOW_PATH void follow(struct call_log *log, size_t option) {
     end_if_changed(log, option);
     enum record_kind kind = record_kind(option);
-    if (log->is_finished || kind < RECORD_CALLS || task_is_borrowing()) {
+    if (log->is_finished || recorder_has_given_up() || kind < RECORD_CALLS || task_is_borrowing()) {
         return;
     }
     log->option = option;
@@ -152,16 +153,8 @@ static SLOW_PATH void await_move(uintptr_t *slot, uintptr_t address) {
     errno = saved_errno;
 }
 
-// Without a system call, from the kernel's number for the thread's clock.
-static size_t own_thread_id(void) {
-    enum { CLOCK_KIND_BITS = 3 };
-    clockid_t clock = 0;
-    return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? (size_t)(~clock >> CLOCK_KIND_BITS)
-                                                              : task_thread_id();
-}
-
 static void write_call(struct call_log *log, struct recorded_call *call) {
-    size_t thread = own_thread_id();
+    size_t thread = task_known_thread_id();
     if (thread != log->thread) {
         log->thread = thread;
         recording_thread(&log->recording, thread);

@@ -96,7 +96,7 @@ enum outcome control_answer(const struct control_request *request,
     if (request->kind == REQUEST_STATISTICS) {
         error = statistics_write(body);
     } else if (request->kind == REQUEST_SNAPSHOT) {
-        error = snapshot_write(body, (enum scope)request->argument[0]);
+        error = snapshot_write(body, (enum scope)request->argument[0], STACK_FLOOR());
         if (error != 0 && error != EFBIG && error != ENOSPC) {
             return fail(body, scan_problem(error));
         }

@@ -16,7 +16,8 @@ struct finder {
 static void list_pointers(struct word_visitor *visitor, const word *from, const word *to) {
     const struct finder *finder = (const struct finder *)visitor;
     struct pointers *pointers = visitor->scan->result;
-    for (; from < to; from++) {
+    // The saved words have no addresses, and shared memory itself has been read too.
+    for (; from < to && from != visitor->scan->saved; from++) {
         if (points_to(*from, finder->target) && pointers->count++ < MOST_POINTERS) {
             pointers->listed[pointers->count - 1] = (moat_pointer){
                 .address = visitor->place != MOAT_IN_REGISTER ? from : NULL,

@@ -19,7 +19,7 @@ static bool is_open(size_t unit) {
 
 static bool is_clear(size_t first, const void *context) {
     const struct verdict *verdict = context;
-    return first < verdict->unit_count && verdict->map_of[first] == FULL_MAP && is_open(first);
+    return first < verdict->unit_count && verdict->map_of[first] == RUN_MAP && is_open(first);
 }
 
 void reclaim_runs(const struct verdict *verdict) {

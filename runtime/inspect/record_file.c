@@ -1,5 +1,6 @@
 #include "inspect/record_file.h"
 
+#include "os/aside.h"
 #include "os/output.h"
 #include "os/pages.h"
 #include "os/task.h"
@@ -107,7 +108,16 @@ static int move_window(struct mapped_file *file, int descriptor, size_t length, 
     return 0;
 }
 
-int mapped_file_grow(struct mapped_file *file, size_t option, uint8_t **next) {
+struct growth {
+    struct mapped_file *file;
+    size_t option;
+    uint8_t **next;
+};
+
+static int grow(void *argument) {
+    struct mapped_file *file = ((struct growth *)argument)->file;
+    size_t option = ((struct growth *)argument)->option;
+    uint8_t **next = ((struct growth *)argument)->next;
     int descriptor = identified(file, file->window == NULL ? record_file_create(file->path, option)
                                                            : open_path(file->path, 0));
     if (descriptor < 0) {
@@ -125,11 +135,28 @@ int mapped_file_grow(struct mapped_file *file, size_t option, uint8_t **next) {
     return error;
 }
 
-void mapped_file_close(struct mapped_file *file, const uint8_t *next) {
-    int descriptor = file->window != NULL ? identified(file, open_path(file->path, 0)) : -1;
+int mapped_file_grow(struct mapped_file *file, size_t option, uint8_t **next) {
+    return run_aside(grow, &(struct growth){file, option, next});
+}
+
+struct ending {
+    struct mapped_file *file;
+    size_t length;
+};
+
+static int cut(void *argument) {
+    const struct ending *ending = argument;
+    int descriptor = identified(ending->file, open_path(ending->file->path, 0));
     if (descriptor >= 0) {
-        syscall(SYS_ftruncate, descriptor, offset_of(file, next));
+        syscall(SYS_ftruncate, descriptor, ending->length);
         syscall(SYS_close, descriptor);
+    }
+    return 0;
+}
+
+void mapped_file_close(struct mapped_file *file, const uint8_t *next) {
+    if (file->window != NULL) {
+        run_aside(cut, &(struct ending){file, offset_of(file, next)});
     }
     unmap(file);
     *file = (struct mapped_file){0};

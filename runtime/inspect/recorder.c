@@ -5,14 +5,18 @@
 #include "inspect/record_file.h"
 #include "inspect/snapshot.h"
 #include "os/task.h"
+#include "os/text.h"
 
 #include <errno.h>
+#include <sys/single_threaded.h>
 
 struct lock call_log_lock;
 struct call_log *call_log;
 THREAD_LOCAL volatile bool call_log_is_busy;
 
 static bool is_finished;
+static bool is_confined;
+static size_t process; // as of the start or the last fork
 
 // fork does not take the log's lock: a thread that waits for it may hold a stream, which fork takes
 // later. The child drops the log, whatever state it is in.
@@ -29,9 +33,11 @@ static void after_fork_in_child(void) {
     call_log = NULL;
     call_log_is_busy = false;
     is_finished = false;
+    process = task_known_thread_id();
 }
 
 void recorder_start(void) {
+    process = task_known_thread_id();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
@@ -39,23 +45,40 @@ bool recorder_is_needed(void) {
     return record_kind(setting(OPTION_RECORD)) != RECORD_OFF || PEEK(call_log) != NULL;
 }
 
-static void write_snapshot(size_t option) {
-    char path[RECORD_PATH_BYTES] = ""; // the scan reads it, and must find no old pointer
+static void write_snapshot(size_t option, uintptr_t floor) {
+    char path[RECORD_PATH_BYTES];
     int descriptor = record_file_create(path, option);
     if (descriptor < 0) {
         record_file_complain(path, errno);
         return;
     }
     bool only_leaks = record_kind(option) == RECORD_LEAKS;
-    int error = snapshot_write(descriptor, only_leaks ? SCOPE_LEAKS : SCOPE_ALL);
+    int error = snapshot_write(descriptor, only_leaks ? SCOPE_LEAKS : SCOPE_ALL, floor);
     syscall(SYS_close, descriptor);
     if (error != 0) {
         record_file_complain(path, error);
     }
 }
 
-void recorder_finish(void) {
-    if (lock_is_any_held() || task_is_borrowing() ||
+void recorder_give_up(void) {
+    if (!is_confined && recorder_is_needed() && !lock_is_any_held() && !task_is_borrowing()) {
+        print_message("the recording ends here, because the program sets a seccomp filter");
+        call_log_finish();
+        POKE(is_confined, true);
+    }
+}
+
+bool recorder_has_given_up(void) {
+    return PEEK(is_confined);
+}
+
+// A child of _Fork may have any lock held by a thread that it lacks.
+static bool is_stranded(void) {
+    return !__libc_single_threaded && task_process_id() != process;
+}
+
+void recorder_finish(uintptr_t floor) {
+    if (PEEK(is_confined) || lock_is_any_held() || task_is_borrowing() || is_stranded() ||
         __atomic_exchange_n(&is_finished, true, __ATOMIC_RELAXED)) {
         return;
     }
@@ -63,7 +86,7 @@ void recorder_finish(void) {
     size_t option = setting(OPTION_RECORD);
     if (record_kind(option) == RECORD_LEAKS || record_kind(option) == RECORD_BLOCKS) {
         int saved_errno = errno;
-        write_snapshot(option);
+        write_snapshot(option, floor);
         errno = saved_errno;
     }
 }

@@ -2,7 +2,11 @@
 
 #include "fault/memory.h"
 #include "heap/metadata.h"
+#include "inspect/sieve.h"
 #include "os/modules.h"
+#include "os/supplied_stacks.h"
+#include "report/journal.h"
+#include "report/workspace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum { MOST_SAVED_WORDS = 256 * 1024 };
 enum { PAGES_ABOVE_A_STACK = 64 }; // how far below its top a tombstone is looked for
 
 // In a thread that has ended, its own address, inverted. glibc clears it when it reuses the stack.
@@ -59,7 +64,7 @@ static void add_tenant(struct tenants *tenants, struct stretch stretch, uintptr_
 static uintptr_t start_of_stack(const struct scan *scan, const struct region *region,
                                 bool follows_a_guard, bool *has_ended) {
     struct stretch stretch = {region->start, region->end};
-    if (!region->is_first_stack && (!follows_a_guard || region->is_file)) {
+    if (!region->is_first_stack && (!follows_a_guard || region->is_file || !stacks_are_glibcs())) {
         return 0;
     }
     struct tenants tenants = {.lowest = region->end};
@@ -101,8 +106,15 @@ static void visit_outside_heap(struct word_visitor *visitor, struct stretch stre
 struct tour {
     struct word_visitor *visitor;
     enum stacks stacks;
+    bool only_shared;
     uintptr_t guard_end;
 };
+
+// Reports leave copies of the pointers that they are about.
+static bool is_moats_own(uintptr_t start, bool follows_a_guard) {
+    return metadata_holds(start) || journal_starts_at(start) || workspace_lies_idle_at(start) ||
+           (follows_a_guard && scan_is_scratch(start));
+}
 
 static void visit_region(const struct region *region, void *context) {
     struct tour *tour = context;
@@ -112,10 +124,10 @@ static void visit_region(const struct region *region, void *context) {
     // What is read-only now may have been written before. Of files, that is likely only for the
     // data of programs and libraries.
     bool is_global = module_holds((const void *)region->start);
-    bool may_be_written = region->is_writable || (!region->is_shared && !region->is_file) ||
-                          (is_global && !region->is_executable);
+    bool may_be_written =
+        region->is_writable || !region->is_file || (is_global && !region->is_executable);
     if (!region->is_readable || !may_be_written || region->is_device ||
-        metadata_holds(region->start) || (follows_a_guard && scan_is_scratch(region->start))) {
+        (tour->only_shared && !region->is_shared) || is_moats_own(region->start, follows_a_guard)) {
         return;
     }
     bool has_ended = false;
@@ -126,20 +138,50 @@ static void visit_region(const struct region *region, void *context) {
     visit_outside_heap(visitor, (struct stretch){start, region->end}, region->is_shared);
 }
 
-int roots_visit(struct word_visitor *visitor, enum stacks stacks) {
+static int visit_regions(struct tour tour) {
     long descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
         return errno;
     }
-    struct tour tour = {visitor, stacks, 0};
     bool is_whole = memory_visit_regions((int)descriptor, visit_region, &tour);
     syscall(SYS_close, descriptor);
+    return is_whole ? 0 : EIO;
+}
+
+static void save_words(struct word_visitor *visitor, const word *from, const word *to) {
+    struct scan *scan = visitor->scan;
+    for (; from < to; from += SIEVE_WORDS) {
+        struct sifted sifted;
+        sift(&sifted, sieve_for_heap(), from, min_size((size_t)(to - from), SIEVE_WORDS));
+        for (size_t index = 0; index < sifted.count; index++, scan->saved_count++) {
+            scan->saved[scan->saved_count % MOST_SAVED_WORDS] = PEEK(from[sifted.indices[index]]);
+        }
+    }
+}
+
+bool roots_save_shared(struct scan *scan) {
+    struct word_visitor visitor = {save_words, scan, MOAT_IN_MAPPING};
+    scan->saved = scan_scratch(scan, MOST_SAVED_WORDS * sizeof(word));
+    bool is_done = scan->saved != NULL &&
+                   visit_regions((struct tour){&visitor, .only_shared = true}) == 0 &&
+                   scan->saved_count <= MOST_SAVED_WORDS;
+    scan->saved_count = is_done ? scan->saved_count : 0;
+    return is_done;
+}
+
+int roots_visit(struct word_visitor *visitor, enum stacks stacks) {
+    const struct scan *scan = visitor->scan;
+    int error = visit_regions((struct tour){visitor, .stacks = stacks});
     visitor->place = MOAT_IN_REGISTER;
-    for (size_t index = 0; index < visitor->scan->world.count; index++) {
-        struct stretch registers = visitor->scan->world.threads[index].registers;
+    for (size_t index = 0; index < scan->world.count; index++) {
+        struct stretch registers = scan->world.threads[index].registers;
         visitor->visit(visitor, (const word *)round_up(registers.start, sizeof(word)),
                        (const word *)round_down(registers.end, sizeof(word)));
     }
+    visitor->visit(visitor, &scan->floor, &scan->floor + 1); // a coroutine's stack may be a block
+    if (scan->saved_count != 0) {
+        visitor->visit(visitor, scan->saved, scan->saved + scan->saved_count);
+    }
     visitor->place = MOAT_IN_BLOCK;
-    return is_whole ? 0 : EIO;
+    return error;
 }

@@ -2,6 +2,7 @@
 
 #include "heap/heap.h"
 #include "heap/private.h"
+#include "inspect/roots.h"
 #include "os/clock.h"
 #include "os/interruption.h"
 #include "os/pages.h"
@@ -12,6 +13,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
 
@@ -123,6 +125,18 @@ __attribute__((noreturn)) static void work_in_copy(struct scan *scan, size_t map
     }
 }
 
+static ino_t inode_of(const char *path) {
+    struct stat status = {0};
+    syscall(SYS_newfstatat, AT_FDCWD, path, &status, 0);
+    return status.st_ino;
+}
+
+// After unshare, a copy might be the first process of a pid namespace, which would end with it.
+static bool children_stay_in_namespace(void) {
+    return inode_of("/proc/thread-self/ns/pid") ==
+           inode_of("/proc/thread-self/ns/pid_for_children");
+}
+
 // The copy sends no signal when it ends, so wait and its kin pass it over, as does a debugger.
 static bool start_copy(struct scan *scan) {
     size_t mapped_pages = footprint().mapped_pages;
@@ -140,7 +154,7 @@ static int start_when_stopped(struct scan *scan) {
     if (scan->result == NULL) {
         return ENOMEM;
     }
-    if (copies && start_copy(scan)) {
+    if (copies && children_stay_in_namespace() && roots_save_shared(scan) && start_copy(scan)) {
         return 0;
     }
     open_page_map(scan);
@@ -149,7 +163,8 @@ static int start_when_stopped(struct scan *scan) {
     return error;
 }
 
-static int try_to_start(struct scan *scan) {
+static SLOW_PATH int try_to_start(struct scan *scan) {
+    __builtin_unwind_init(); // for a scan of whole stacks, this puts the registers on one
     uint64_t mask = signal_mask_change(SIG_BLOCK, ~SIGNAL_BIT(STOP_SIGNAL));
     lock_watch_for_borrowers(true);
     heap_lock();

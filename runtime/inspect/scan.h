@@ -29,6 +29,8 @@ struct scan {
     struct world world;
     int pagemap; // a descriptor, or -1
     bool may_be_swapped;
+    uintptr_t *saved; // see roots_save_shared
+    size_t saved_count;
     size_t scratch_count;
     struct stretch scratch[MOST_SCRATCH];
 };

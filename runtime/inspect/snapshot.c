@@ -22,7 +22,7 @@ static int flush(struct recording *recording) {
     struct output *output = (struct output *)recording;
     size_t length = (size_t)(recording->next - output->buffer);
     recording->next = output->buffer;
-    return output_write_patiently(output->descriptor, output->buffer, length);
+    return output_write(output->descriptor, (const char *)output->buffer, length);
 }
 
 static void write_listing(struct recording *recording, const struct census *census) {
@@ -61,7 +61,7 @@ static SLOW_PATH bool has_main_returned(void) {
     return is_start_alone && task_thread_id() == task_process_id();
 }
 
-static SLOW_PATH int write_census(int descriptor, enum scope scope, uintptr_t floor) {
+int snapshot_write(int descriptor, enum scope scope, uintptr_t floor) {
     struct census census;
     int error =
         census_take(&census, scope, has_main_returned() ? (uintptr_t)__libc_stack_end : floor);
@@ -82,10 +82,4 @@ static SLOW_PATH int write_census(int descriptor, enum scope scope, uintptr_t fl
     }
     scan_release(&census.scan);
     return buffer != NULL ? error : ENOMEM;
-}
-
-int snapshot_write(int descriptor, enum scope scope) {
-    int error = write_census(descriptor, scope, STACK_FLOOR());
-    NO_TAIL_CALL();
-    return error;
 }

@@ -1,5 +1,6 @@
 #include "inspect/sweep.h"
 
+#include "heap/reserve.h"
 #include "inspect/reclaim.h"
 #include "os/lock.h"
 #include "os/task.h"
@@ -7,6 +8,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <sys/mman.h>
 
 enum {
     // Reading this much takes about 30 ms. A copy stops the program for less, but costs it a page
@@ -28,6 +30,12 @@ static struct sweep {
     bool shuns_copy; // the last one has failed
 } sweep;
 
+// A sweep is needed most when address space has run out, so what it maps is set aside beforehand.
+static struct {
+    void *start;
+    size_t bytes;
+} room;
+
 // The acquire pairs with the release in leave.
 static bool enter(void) {
     size_t process = PEEK(confined_process) ?: task_process_id();
@@ -46,6 +54,7 @@ static void leave(void) {
 void sweep_forget(void) {
     if (owner != 0) {
         sweep = (struct sweep){0};
+        room.start = NULL;
         leave();
     }
 }
@@ -64,8 +73,38 @@ static void warn(const char *cause, bool reuses) {
     }
 }
 
+static void give_up_room(void) {
+    if (room.start != NULL) {
+        pages_unmap(room.start, room.bytes);
+    }
+    room.start = NULL;
+}
+
+static bool take_room(size_t bytes) {
+    void *start = mmap(pages_hidden_place(), bytes, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start != MAP_FAILED) {
+        give_up_room();
+        room.start = start;
+        room.bytes = bytes;
+    }
+    return start != MAP_FAILED;
+}
+
+// Where there is no room for a heap of twice the size, the heap cannot grow much either.
+static void set_room_aside(void) {
+    enum { SPARE_PAGES = 64 };
+    size_t units = 2 * reserve_units_in_use();
+    if (!take_room(round_up(verdict_bytes_for(units), page_size) + SPARE_PAGES * page_size) &&
+        room.start == NULL) {
+        take_room(room.bytes);
+    }
+    POKE(waiting.covered_units, units * 3 / 4);
+}
+
 static void end(int error) {
     scan_release(&sweep.scan);
+    set_room_aside();
     sweep.phase = IDLE;
     sweep.shuns_copy = error == ECHILD;
     sweep.failures = error != 0 ? sweep.failures + 1 : 0;
@@ -106,6 +145,7 @@ static void fail(int error) {
 
 static void begin(void) {
     POKE(waiting.bytes, 0);
+    give_up_room();
     sweep.scan = (struct scan){verdict_reach, open_round,
                                .most_in_place = sweep.shuns_copy ? SIZE_MAX : MOST_IN_PLACE};
     sweep.phase = SCANNING;
@@ -119,7 +159,7 @@ static void take_verdict(bool waits) {
     int error = scan_finish(&sweep.scan, waits);
     if (error == 0) {
         const struct verdict *verdict = sweep.scan.result;
-        POKE(waiting.root_bytes, verdict->root_bytes);
+        POKE(waiting.read_bytes, verdict->read_bytes);
         reclaim_runs(verdict);
         sweep.next_unit = 0;
         sweep.phase = RECLAIMING;
@@ -151,6 +191,8 @@ void sweep_step(void) {
     if (may_sweep() && enter()) {
         if (sweep.phase == IDLE && waiting_is_due()) {
             begin();
+        } else if (sweep.phase == IDLE && waiting_lacks_room()) {
+            set_room_aside();
         }
         go_on(waiting_is_overdue()); // a program that outruns the copy has to wait for it
         leave();

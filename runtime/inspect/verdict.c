@@ -11,7 +11,6 @@ struct sweeper {
     struct word_visitor visitor;
     struct verdict *verdict;
     size_t map_words;
-    size_t read_bytes;
 };
 
 // NULL unless a slab starts here.
@@ -20,13 +19,17 @@ static struct slab *slab_from(size_t unit) {
     return is_slab(entry) && offset_in_slab(entry, NULL) == 0 ? entry_slab(entry) : NULL;
 }
 
+size_t verdict_bytes_for(size_t units) {
+    return sizeof(struct verdict) + PEEK(address_map.unit_count) * sizeof(uint32_t) +
+           (FIRST_OWN_MAP + units * MAP_WORDS) * sizeof(uint64_t);
+}
+
 size_t verdict_bytes(void) {
-    size_t maps = FIRST_OWN_MAP / MAP_WORDS;
+    size_t maps = 0;
     for (size_t unit = 0; unit < address_map.unit_count; unit++) {
         maps += is_slab(entry_at(unit));
     }
-    return sizeof(struct verdict) + address_map.unit_count * sizeof(uint32_t) +
-           maps * MAP_WORDS * sizeof(uint64_t);
+    return verdict_bytes_for(maps);
 }
 
 // The bits are all clear, or all set.
@@ -74,23 +77,15 @@ static void map_run(struct verdict *verdict, struct run run, uint32_t map) {
     }
 }
 
-// The first of the waiting runs that lie side by side round a unit.
-static struct run first_run_around(const struct verdict *verdict, size_t unit) {
-    while (verdict->map_of[unit - 1] == FULL_MAP) {
-        unit--;
-    }
-    return run_at(unit);
-}
-
 static SLOW_PATH void keep_target(struct sweeper *sweeper, const word *pointer, uintptr_t value) {
     struct verdict *verdict = sweeper->verdict;
     size_t unit = unit_of((const void *)value);
     struct dangler dangler = {.address = (uintptr_t)pointer, .place = sweeper->visitor.place};
-    if (verdict->map_of[unit] == FULL_MAP) {
-        struct run run = first_run_around(verdict, unit);
-        while (run.first + run.length <= unit) {
-            run = run_at(run.first + run.length);
-        }
+    while (verdict->map_of[unit] == REST_MAP) {
+        unit--;
+    }
+    if (verdict->map_of[unit] == RUN_MAP) {
+        struct run run = run_at(unit);
         map_run(verdict, run, EMPTY_MAP);
         dangler.target = (uintptr_t)unit_address(run.first);
         dangler.target_end = dangler.target + run.length * UNIT;
@@ -116,7 +111,7 @@ static void keep_targets(struct word_visitor *visitor, const word *from, const w
     uintptr_t base = address_map.base;
     size_t window_bytes = sweeper->verdict->unit_count * UNIT;
     struct sieve sieve = sieve_for_heap();
-    sweeper->read_bytes += (size_t)(to - from) * sizeof *from;
+    sweeper->verdict->read_bytes += (size_t)(to - from) * sizeof *from;
     for (; from < to; from += SIEVE_WORDS) {
         struct sifted sifted;
         sift(&sifted, sieve, from, min_size((size_t)(to - from), SIEVE_WORDS));
@@ -162,20 +157,14 @@ static void read_slab(struct sweeper *sweeper, const struct slab *slab) {
     read_slots(sweeper, unread, slot_size);
 }
 
-// Returns how many bytes of private heaps it has read.
-static size_t read_heap(struct sweeper *sweeper) {
-    size_t private_bytes = 0;
+static void read_heap(struct sweeper *sweeper) {
     for (size_t unit = 0; unit < address_map.unit_count; unit++) {
-        size_t before = sweeper->read_bytes;
         if (slab_from(unit) != NULL) {
             read_slab(sweeper, slab_from(unit));
         } else if (places_in_unit(unit) != 0 && block_in_place(unit, 0).status == BLOCK_LIVE) {
             words_visit_block(&sweeper->visitor, block_in_place(unit, 0));
         }
-        bool is_private = sweeper->read_bytes != before && unit_records[unit].pool >= POOL_COUNT;
-        private_bytes += is_private ? sweeper->read_bytes - before : 0;
     }
-    return private_bytes;
 }
 
 // False if there is no heap yet.
@@ -185,9 +174,10 @@ static bool map_all(struct sweeper *sweeper) {
     verdict->map_of = (uint32_t *)(verdict + 1);
     verdict->words = (uint64_t *)(verdict->map_of + verdict->unit_count);
     sweeper->map_words = FIRST_OWN_MAP;
-    flip(verdict->words + FULL_MAP, 0, UNIT);
+    flip(verdict->words + RUN_MAP, 0, (size_t)2 * UNIT);
     for (size_t first = waiting.first_run; first != 0; first = unit_records[first].next) {
-        map_run(verdict, run_at(first), FULL_MAP);
+        map_run(verdict, run_at(first), REST_MAP);
+        verdict->map_of[first] = RUN_MAP;
     }
     for (size_t unit = 0; unit < verdict->unit_count; unit++) {
         if (slab_from(unit) != NULL) {
@@ -205,13 +195,10 @@ int verdict_assume(struct scan *scan) {
 // The heap is read before the roots, because only the first pointer to a block is kept for reports,
 // and one on a stack is likely to be left over.
 int verdict_reach(struct scan *scan) {
-    struct verdict *verdict = scan->result;
-    struct sweeper sweeper = {{keep_targets, scan, MOAT_IN_BLOCK}, .verdict = verdict};
+    struct sweeper sweeper = {{keep_targets, scan, MOAT_IN_BLOCK}, .verdict = scan->result};
     if (!map_all(&sweeper)) {
         return 0;
     }
-    sweeper.read_bytes = read_heap(&sweeper);
-    int error = roots_visit(&sweeper.visitor, STACKS_WHOLE);
-    verdict->root_bytes = sweeper.read_bytes;
-    return error;
+    read_heap(&sweeper);
+    return roots_visit(&sweeper.visitor, STACKS_WHOLE);
 }

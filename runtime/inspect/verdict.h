@@ -10,12 +10,18 @@
 #include "inspect/scan.h"
 
 enum { MAP_WORDS = UNIT / MIN_ALIGNMENT / 64 };
-// Units share these two. A slab that has a waiting slot has maps of its own, one after another.
-enum { EMPTY_MAP = 0, FULL_MAP = MAP_WORDS, FIRST_OWN_MAP = 2 * MAP_WORDS };
+// Units share these three: a waiting run has a full map, which tells its first unit from the rest.
+// A slab that has a waiting slot has maps of its own, one after another.
+enum {
+    EMPTY_MAP = 0,
+    RUN_MAP = MAP_WORDS,
+    REST_MAP = 2 * MAP_WORDS,
+    FIRST_OWN_MAP = 3 * MAP_WORDS
+};
 
 struct verdict {
     size_t unit_count;
-    size_t root_bytes; // read outside the default heap
+    size_t read_bytes;
     size_t dangler_count;
     uint64_t *words;  // of all maps
     uint32_t *map_of; // by unit: where its map starts in `words`
@@ -24,6 +30,8 @@ struct verdict {
 
 // These are for a struct scan, whose result is then a verdict.
 size_t verdict_bytes(void);
+// Enough for a heap of this many units, with no lock.
+size_t verdict_bytes_for(size_t units);
 int verdict_reach(struct scan *scan);
 // As if no pointer had been found.
 int verdict_assume(struct scan *scan);

@@ -21,7 +21,7 @@ void words_visit(struct word_visitor *visitor, struct stretch stretch, bool is_s
 // A block of a page or more may be mostly untouched, or have pages that the program has protected.
 FAST_PATH void words_visit_block(struct word_visitor *visitor, struct block block) {
     const word *start = (const word *)block.start;
-    if (LIKELY(block.size < page_size)) {
+    if (LIKELY(block.capacity < page_size) && LIKELY(block.state != NULL)) {
         visitor->visit(visitor, start, start + block.size / sizeof *start);
     } else {
         words_visit(visitor, (struct stretch){(uintptr_t)start, (uintptr_t)start + block.size},

@@ -121,3 +121,7 @@ void journal_flush(void) {
 void journal_forget(void) {
     record_count = 0;
 }
+
+bool journal_starts_at(uintptr_t address) {
+    return address == (uintptr_t)records;
+}

@@ -13,5 +13,8 @@ bool journal_write_test(void);
 // Reports each bug that has happened since its last report.
 void journal_flush(void);
 
+// Whether the kept reports start there.
+bool journal_starts_at(uintptr_t address);
+
 // With only one thread.
 void journal_forget(void);

@@ -123,6 +123,10 @@ bool workspace_is_entered(void) {
     return is_entered;
 }
 
+bool workspace_lies_idle_at(uintptr_t address) {
+    return address == (uintptr_t)stack && PEEK(holder) == 0;
+}
+
 static void before_fork(void) {
     int saved_errno = errno;
     if (!is_held_here()) {

@@ -14,6 +14,9 @@ bool workspace_run(void (*work)(void *), void *argument);
 // Whether this thread is on that stack.
 bool workspace_is_entered(void);
 
+// Whether the stack starts there, and no thread is on it.
+bool workspace_lies_idle_at(uintptr_t address);
+
 // Keeps fork from copying a report that is half made. Call it before any other fork handler is
 // registered, so that this lock is the last one that fork takes.
 void workspace_start(void);

@@ -4,6 +4,7 @@
 // glibc lets an exit handler call exit again. It then runs the handlers that are left, flushes the
 // streams, and ends with the new status.
 #include "inspect/recorder.h"
+#include "inspect/scan.h"
 #include "os/modules.h"
 #include "os/next.h"
 #include "report/reporter.h"
@@ -20,15 +21,16 @@ static enum handler last_handler(void) {
     return home != NULL && home->l_name[0] != '\0' ? REGISTERED_FIRST : REGISTERED_AGAIN;
 }
 
-static void finish_recording(void) {
+static __attribute__((noinline)) void finish_recording(void) {
     if (recorder_is_needed()) {
-        recorder_finish();
+        recorder_finish(STACK_FLOOR());
+        NO_TAIL_CALL();
     }
 }
 
 static void at_exit(int status, void *handler) {
     if (recorder_is_needed() && (uintptr_t)handler == last_handler()) {
-        recorder_finish();
+        finish_recording();
     }
     int wanted = reporter_finish(status);
     if (wanted != status) {

@@ -3,6 +3,7 @@
 #include "fault/fault.h"
 #include "heap/heap.h"
 #include "inspect/control.h"
+#include "inspect/recorder.h"
 #include "inspect/sweep.h"
 #include "os/confinement.h"
 #include "os/modules.h"
@@ -98,6 +99,11 @@ static int settle_control(enum control_aim aim) {
     return error;
 }
 
+static void prepare_for_filter(void) {
+    recorder_give_up();
+    sweep_give_up_scans();
+}
+
 static void start(char **environment) {
     started = true;
     started_blind = environment == NULL;
@@ -107,7 +113,7 @@ static void start(char **environment) {
     threads_start();
     operators_start();
     fork_start();
-    before_confinement = sweep_give_up_scans;
+    before_confinement = prepare_for_filter;
 }
 
 // Creating a thread allocates, so there is only one until this has run.

@@ -45,9 +45,10 @@ SLOW_PATH static stack_id store(const struct key *key, uint64_t hash) {
     }
     struct stored *stored = record_at(id);
     stored->function = key->function;
-    for (; stored->depth < key->trail.depth; stored->depth++) {
-        stored->sites[stored->depth] = key->trail.sites[stored->depth];
-        stored->may_go_stale |= is_in_closable_image(record_at(stored->sites[stored->depth]));
+    stored->depth = (uint16_t)key->trail.depth;
+    for (size_t index = 0; index < key->trail.depth; index++) {
+        stored->sites[index] = key->trail.sites[index];
+        stored->may_go_stale |= is_in_closable_image(record_at(stored->sites[index]));
     }
     return table_intern(&stacks, hash, is_same_stack, key, id);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define APART __attribute__((noinline))
 
@@ -34,4 +35,10 @@ APART void hidden_link(hidden from, size_t index, hidden target) {
 APART __attribute__((zero_call_used_regs("all"))) void scrub(void) {
     char below[64 * KIB];
     explicit_bzero(below, sizeof below);
+}
+
+char *map_after_a_guard(size_t bytes, int sharing) {
+    char *guard = mmap(NULL, bytes + 2 * page_size(), PROT_NONE, sharing | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(mprotect(guard + page_size(), bytes, PROT_READ | PROT_WRITE) == 0);
+    return guard + page_size();
 }

@@ -19,3 +19,6 @@ void hidden_link(hidden from, size_t index, hidden target);
 
 // Clears the registers that calls may leave anything in, and the stack below the caller.
 void scrub(void);
+
+// Memory that looks like a thread's stack. `sharing` is MAP_PRIVATE or MAP_SHARED.
+char *map_after_a_guard(size_t bytes, int sharing);

@@ -1,11 +1,14 @@
 // What a scan calls a leak, and what it does not.
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "hiding.h"
@@ -161,6 +164,82 @@ static void *leak_from_the_stack(void *unused) {
 MOAT_SCENARIO(the_stack_of_an_ended_thread_is_no_root) {
     run_on_thread(leak_from_the_stack, NULL);
     REQUIRE_EQUAL(scan(), 1);
+}
+
+MOAT_SCENARIO(shared_memory_that_has_become_read_only_is_a_root) {
+    char *memory = map_after_a_guard(page_size(), MAP_SHARED);
+    hidden_store(memory, hidden_block(100), 0);
+    REQUIRE(mprotect(memory, page_size(), PROT_READ) == 0);
+    REQUIRE_EQUAL(scan(), 0);
+}
+
+static void *move_to_and_fro(void *shared) {
+    static void *volatile own;
+    while (stage == 0) {
+        own = *(void *volatile *)shared;
+        *(void *volatile *)shared = NULL;
+        scrub();
+        usleep(1000);
+        *(void *volatile *)shared = own;
+        own = NULL;
+        scrub();
+        usleep(1000);
+    }
+    return NULL;
+}
+
+MOAT_SCENARIO(a_copy_misses_no_pointer_that_leaves_shared_memory) {
+    void *shared = map_after_a_guard(page_size(), MAP_SHARED);
+    hidden_store(shared, hidden_block(100), 0);
+    struct batch batch = allocate_batch(32 * MIB, 4000);
+    pthread_t thread = start_thread(move_to_and_fro, shared);
+    for (int time = 0; time < 30; time++) {
+        REQUIRE_EQUAL(scan(), 0);
+    }
+    stage = 1;
+    join_thread(thread);
+    free_batch(batch);
+}
+
+MOAT_SCENARIO(a_scan_does_not_end_a_pid_namespace) {
+    struct batch batch = allocate_batch(32 * MIB, 4000);
+    if (unshare(CLONE_NEWUSER | CLONE_NEWPID) != 0) {
+        skip_because("this system does not let this user create a namespace");
+    }
+    REQUIRE_EQUAL(scan(), 0);
+    REQUIRE_EQUAL(run_in_child(scrub), 0);
+    free_batch(batch);
+}
+
+MOAT_SCENARIO(a_small_block_may_be_protected) {
+    static void *block;
+    block = valloc(100);
+    REQUIRE(mprotect(block, 100, PROT_NONE) == 0);
+    REQUIRE_EQUAL(scan(), 0);
+    REQUIRE(mprotect(block, 100, PROT_READ | PROT_WRITE) == 0);
+}
+
+static ucontext_t fiber;
+
+static void scan_and_end(void) {
+    explicit_bzero(&fiber, sizeof fiber);
+    _exit((int)scan());
+}
+
+static __attribute__((noinline)) void make_fiber(void) {
+    REQUIRE(getcontext(&fiber) == 0);
+    fiber.uc_stack = (stack_t){.ss_sp = reveal(hidden_block(MIB)), .ss_size = MIB};
+    makecontext(&fiber, scan_and_end, 0);
+}
+
+static void switch_to_a_fiber(void) {
+    make_fiber();
+    scrub();
+    setcontext(&fiber);
+}
+
+MOAT_SCENARIO(the_block_that_the_caller_runs_on_is_no_leak) {
+    REQUIRE_EQUAL(run_in_child(switch_to_a_fiber), 0);
 }
 
 MOAT_SCENARIO(busy_threads_have_no_leaks) {

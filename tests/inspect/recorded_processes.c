@@ -1,10 +1,14 @@
 // Recordings through fork, exec, every kind of end, and trouble with the file.
 #include "playback.h"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { BEFORE = 1001, IN_CHILD, AFTER, IN_DESTRUCTOR, MANY = 40000 };
@@ -37,6 +41,62 @@ MOAT_SCENARIO(a_killed_process_loses_no_call) {
     struct playback playback = play(finished_child(allocate_and_be_killed, 128 + SIGKILL), 1);
     REQUIRE_EQUAL(playback.count, (size_t)2 * MANY);
     REQUIRE(!playback.has_end);
+}
+
+static volatile bool may_end;
+
+static void *allocate_until_told(void *unused) {
+    while (!may_end) {
+        allocate(BEFORE, 1);
+    }
+    return unused;
+}
+
+MOAT_SCENARIO(a_recording_takes_no_descriptor_from_under_another_thread) {
+    record("calls");
+    allocate(BEFORE, 1);
+    int lowest = dup(STDERR_FILENO);
+    pthread_t thread = start_thread(allocate_until_told, NULL);
+    for (size_t time = 0; time < 200000; time++) {
+        REQUIRE(close(lowest) == 0 && dup(STDERR_FILENO) == lowest);
+    }
+    may_end = true;
+    join_thread(thread);
+}
+
+MOAT_SCENARIO(a_bare_fork_of_a_threaded_program_can_exit) {
+    record("calls");
+    pthread_t thread = start_thread(allocate_until_told, NULL);
+    for (size_t time = 0; time < 30; time++) {
+        pid_t child = _Fork();
+        if (child == 0) {
+            _exit(0);
+        }
+        REQUIRE_EQUAL(wait_for(child), 0);
+    }
+    may_end = true;
+    join_thread(thread);
+}
+
+static void allocate_under_a_filter(void) {
+    struct sock_filter kill_on_open[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_openat, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+    record("calls");
+    allocate(BEFORE, 1);
+    expect_report("moat: the recording ends here, because the program sets a seccomp filter");
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+                  &(struct sock_fprog){COUNT_OF(kill_on_open), kill_on_open}) == 0);
+    allocate(AFTER, MANY);
+}
+
+MOAT_SCENARIO(a_recording_ends_before_a_seccomp_filter) {
+    struct playback playback = play(finished_child(allocate_under_a_filter, 0), 1);
+    REQUIRE(calls_of_size(&playback, BEFORE) == 1 && calls_of_size(&playback, AFTER) == 0);
 }
 
 static void check_child_of(pid_t (*split)(void)) {

@@ -231,6 +231,38 @@ MOAT_SCENARIO(a_sweep_makes_room_under_a_limit) {
     REQUIRE(malloc(20 * MIB) != NULL);
 }
 
+static size_t fill_and_empty(void) {
+    size_t count = 0;
+    for (void **block; (block = malloc(100)) != NULL; count++) {
+        *block = global;
+        global = block;
+    }
+    while (global != NULL) {
+        void *block = global;
+        global = *(void **)block;
+        free(block);
+    }
+    return count;
+}
+
+MOAT_SCENARIO(memory_comes_back_after_it_has_run_out) {
+    set_options("quarantine=sweep");
+    REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){mapped_bytes() + 40 * MIB, RLIM_INFINITY}) == 0);
+    size_t first = fill_and_empty();
+    REQUIRE_AT_LEAST(first, 200 * KIB);
+    REQUIRE_AT_LEAST(fill_and_empty(), first * 9 / 10);
+    REQUIRE_AT_LEAST(fill_and_empty(), first * 9 / 10);
+    malloc_trim(0);
+}
+
+MOAT_SCENARIO(slabs_that_are_mostly_guards_are_swept_too) {
+    set_options("quarantine=sweep,guard_pages=1");
+    for (size_t time = 0; time < 400000; time++) {
+        free(filled_block(200, 1));
+    }
+    REQUIRE_AT_MOST(resident_bytes(), 32 * MIB);
+}
+
 MOAT_SCENARIO(without_a_scan_nothing_is_released) {
     set_options("quarantine=sweep,random=off");
     expect_report("moat: quarantine=sweep cannot scan, because no file descriptor is free");
@@ -316,6 +348,16 @@ static __attribute__((noinline)) void **make_holder(void) {
 
 MOAT_SCENARIO(a_report_names_the_variable_that_dangles) {
     require_report_has(&global, "text", "a pointer to it in a global variable (0x", "at global (");
+}
+
+MOAT_SCENARIO(an_earlier_report_keeps_nothing) {
+    set_options("quarantine=sweep,random=off");
+    hidden block = dangle_among_others(1000);
+    expect_report("moat: use-after-free");
+    memset(global, 0, opaque_size(8));
+    global = NULL;
+    scrub();
+    REQUIRE(is_up_for_reuse(block, 1000));
 }
 
 MOAT_SCENARIO(a_report_names_the_block_that_dangles) {

@@ -127,7 +127,7 @@ static void children(void) {
     for (size_t size = 701; size <= 702; size++) {
         if (fork() == 0) {
             drop(malloc(size));
-            _exit(0);
+            size % 2 != 0 ? exit(0) : _exit(0);
         }
         wait(NULL);
     }
