@@ -65,6 +65,27 @@ static void drop_suffix(struct text *path, const char *suffix) {
     }
 }
 
+// The kernel writes a newline as \012 and leaves a backslash alone, so the name may be right as it
+// is.
+static void restore_newlines(struct text *path) {
+    static const char escape[] = "\\012";
+    if (strstr(path->bytes, escape) == NULL) {
+        return;
+    }
+    long descriptor = syscall(SYS_openat, AT_FDCWD, path->bytes, O_PATH | O_CLOEXEC);
+    if (descriptor >= 0) {
+        syscall(SYS_close, descriptor);
+        return;
+    }
+    path->length = 0;
+    for (const char *next = path->bytes; *next != '\0';) {
+        bool is_newline = strncmp(next, escape, strlen(escape)) == 0;
+        path->bytes[path->length++] = (char)(is_newline ? '\n' : *next);
+        next += is_newline ? strlen(escape) : 1;
+    }
+    path->bytes[path->length] = '\0';
+}
+
 // For a library that has been closed, and where there is no /proc.
 static void add_guessed_path(struct text *path, const char *name) {
     if (name[0] == '\0' && getauxval(AT_EXECFN) != 0) {
@@ -89,6 +110,7 @@ static const char *find_path(const struct loaded_image *loaded) {
     if (image_around(loaded->start) == loaded) {
         add_mapped_path(&path, loaded->start);
         drop_suffix(&path, " (deleted)");
+        restore_newlines(&path);
     }
     if (path.length == 0) {
         add_guessed_path(&path, loaded->name);
