@@ -109,6 +109,14 @@ static const char *nearest_value(const struct option_rule *rule, struct slice va
 
 static void describe_bad_value(struct text *text, const struct option_rule *rule,
                                struct slice value, const char *flaw) {
+    if (value.length == 0) {
+        text_add(text, "no value for ");
+        text_add(text, rule->text.key);
+        text_add(text, " (it takes ");
+        text_add(text, rule->text.values);
+        text_add(text, "); write KEY=VALUE");
+        return;
+    }
     text_add(text, "bad value ");
     add_quoted(text, value);
     text_add(text, " for ");
