@@ -1,5 +1,7 @@
 //! Which calls are shown.
 
+use std::collections::BTreeSet;
+
 use super::signature::Signature;
 use crate::recording::{mentions, Call, Process};
 use crate::report::Frame;
@@ -44,6 +46,10 @@ pub struct Filter {
     /// The start of the latest block that held `address`.
     #[arg(skip)]
     holder: Option<u64>,
+
+    /// Those of all calls so far, if there is a filter on them.
+    #[arg(skip)]
+    seen_functions: BTreeSet<String>,
 }
 
 impl Filter {
@@ -58,6 +64,26 @@ impl Filter {
     pub(super) fn enter(&mut self, process: &Process) -> bool {
         self.holder = None;
         allows(&self.pids, |pid| *pid == process.pid)
+    }
+
+    /// It must see every call of every process.
+    pub(super) fn note_function(&mut self, function: &str) {
+        if !self.functions.is_empty() && !self.seen_functions.contains(function) {
+            self.seen_functions.insert(function.to_owned());
+        }
+    }
+
+    /// One for each function that was asked for and never called, as it may be misspelt.
+    pub(super) fn warnings(&self) -> impl Iterator<Item = String> + '_ {
+        let seen = &self.seen_functions;
+        let absent = self.functions.iter().filter(|name| !seen.contains(*name));
+        absent.map(|name| {
+            let others = match seen.is_empty() {
+                true => "no calls at all".to_owned(),
+                false => Vec::from_iter(seen.iter().map(String::as_str)).join(", "),
+            };
+            format!("no call in the trace is of '{name}'; it has {others}")
+        })
     }
 
     /// All but the stack, whose names are costly. It must see every call of the process, in order.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::signature::function_of;
 use super::{json, text, Filter};
-use crate::message::Failure;
+use crate::message::{self, Failure};
 use crate::recording::{Content, Event, Output, Playback, Process, StackId, Stacks};
 
 /// Debug files are read at most once for each batch of this many events, which take 9 MiB.
@@ -52,7 +52,12 @@ pub fn list(
         }
         has_more = listing.read(&mut batch);
     })?;
-    has_more.map(drop)
+    if !has_more? {
+        for warning in listing.filter.warnings() {
+            message::say(&format!("warning: {warning}"));
+        }
+    }
+    Ok(())
 }
 
 struct Listing {
@@ -87,6 +92,7 @@ impl Listing {
                 }
                 Event::Call(call) => {
                     let function = function_of(call, &self.playback.stacks);
+                    self.filter.note_function(function);
                     self.is_reading && self.filter.passes_call(function, call)
                 }
             };

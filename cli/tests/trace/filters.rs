@@ -37,6 +37,15 @@ fn by_function_size_and_failure() {
 }
 
 #[test]
+fn a_function_that_no_call_has_is_named_with_those_that_occur() {
+    let site = Site::new();
+    let outcome = site.trace(&[SAMPLE, "--function", "mallco"]).outcome();
+    let words = "is of 'mallco'; it has aligned_alloc, calloc, free, malloc, realloc";
+    assert_eq!(outcome.warned(words), "");
+    assert_eq!(chosen(&site, &["--function", "malloc", "--pid", "1"]), "");
+}
+
+#[test]
 fn by_process_and_thread() {
     let site = Site::new();
     let pid = call_with_size(&site, 7004)["pid"].to_string();
