@@ -7,7 +7,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -18,14 +20,32 @@ static int open_path(const char *path, int flags) {
     return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW, 0600);
 }
 
-int record_file_create(char path[RECORD_PATH_BYTES], size_t option) {
+static struct text start_name(char path[RECORD_PATH_BYTES], size_t option) {
     size_t pid = task_process_id();
+    struct text name = text_in(path, RECORD_PATH_BYTES);
+    destination_add_path(&name, option, pid);
+    text_add(&name, "/");
+    text_add_number(&name, pid);
+    text_add(&name, ".");
+    return name;
+}
+
+void record_file_mark(size_t option) {
+    char path[RECORD_PATH_BYTES];
+    struct text name = start_name(path, option);
+    text_add(&name, "started");
+    int descriptor = name.length + 1 < RECORD_PATH_BYTES ? open_path(path, O_CREAT | O_TRUNC) : -1;
+    if (descriptor >= 0) {
+        // At the start, libc has not yet set its own name for the program.
+        const char *program = basename((const char *)getauxval(AT_EXECFN) ?: "");
+        output_write(descriptor, program, strnlen(program, NAME_MAX));
+        syscall(SYS_close, descriptor);
+    }
+}
+
+int record_file_create(char path[RECORD_PATH_BYTES], size_t option) {
     for (size_t serial = 1;; serial++) {
-        struct text name = text_in(path, RECORD_PATH_BYTES);
-        destination_add_path(&name, option, pid);
-        text_add(&name, "/");
-        text_add_number(&name, pid);
-        text_add(&name, ".");
+        struct text name = start_name(path, option);
         text_add_number(&name, serial);
         text_add(&name, ".moat");
         if (name.length + 1 == RECORD_PATH_BYTES) {

@@ -6,6 +6,8 @@
 
 enum { RECORD_PATH_BYTES = REPORT_PATH_BYTES + 64 };
 
+// Puts the program's name in DIR/PID.started. A failure is left for the recording to meet.
+void record_file_mark(size_t option);
 // Creates DIR/PID.N.moat, and puts that name in `path`. A descriptor, or -1 and errno.
 int record_file_create(char path[RECORD_PATH_BYTES], size_t option);
 void record_file_complain(const char *path, int error);

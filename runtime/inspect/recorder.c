@@ -18,6 +18,16 @@ static bool is_finished;
 static bool is_confined;
 static size_t process; // as of the start or the last fork
 
+// A snapshot is written only at the end, so nothing else would tell of a process that is killed.
+static void mark_start(void) {
+    size_t option = setting(OPTION_RECORD);
+    if (record_kind(option) == RECORD_LEAKS || record_kind(option) == RECORD_BLOCKS) {
+        int saved_errno = errno;
+        record_file_mark(option);
+        errno = saved_errno;
+    }
+}
+
 // fork does not take the log's lock: a thread that waits for it may hold a stream, which fork takes
 // later. The child drops the log, whatever state it is in.
 static void before_fork(void) {
@@ -34,11 +44,13 @@ static void after_fork_in_child(void) {
     call_log_is_busy = false;
     is_finished = false;
     process = task_known_thread_id();
+    mark_start();
 }
 
 void recorder_start(void) {
     process = task_known_thread_id();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    mark_start();
 }
 
 bool recorder_is_needed(void) {

@@ -25,7 +25,7 @@ Examples:
 
 Exit status:
    0  done
-   1  the process could not be reached or could not do it; or verify found damage
+   1  the process could not be reached or could not do it, the output failed, or verify found damage
    2  a bad option
   23  leaks found one";
 

@@ -164,6 +164,7 @@ impl Leaks {
         let mut recorded = recording::run(&self.command, &self.options, &defaults, kind)?;
         if self.no_children {
             recorded.files.truncate(recorded.own_files().len());
+            recorded.started.clear();
         }
         if let (Some(saved), Some(name)) = (saved, &self.save) {
             let as_io = |failure: Failure| io::Error::other(failure.message);

@@ -76,6 +76,7 @@ impl HeldSignals {
 
     fn pass_on_until_exit(self, child: libc::pid_t) -> ExitStatus {
         let mut status = 0;
+        let mut passed_on = Vec::new();
         // SAFETY: all zeros is a valid `siginfo_t` and `timespec`; the pointers outlive the calls.
         unsafe {
             let mut information: libc::siginfo_t = mem::zeroed();
@@ -85,12 +86,33 @@ impl HeldSignals {
                 let has_it = information.si_code == libc::SI_KERNEL && signal != libc::SIGHUP;
                 if signal > 0 && signal != libc::SIGCHLD && !has_it {
                     libc::kill(child, signal);
+                    passed_on.push(signal);
                 }
             }
             // The signal that ended the child may still be waiting here.
             while libc::sigtimedwait(&self.awaited, &mut information, &mem::zeroed()) > 0 {}
         }
+        if let [signal] = passed_on[..] {
+            survive_once(signal);
+        }
         ExitStatus::from_raw(status)
+    }
+}
+
+/// `timeout` signals this process and then its group, and the child can end in between. That is
+/// one request, and must not cost the result.
+fn survive_once(signal: i32) {
+    extern "C" fn do_nothing(_: i32) {}
+    // SAFETY: all zeros is a valid `sigaction`, the pointers outlive the calls, and the handler
+    // does nothing.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(signal, ptr::null(), &mut action);
+        if action.sa_sigaction == libc::SIG_DFL {
+            action.sa_sigaction = do_nothing as extern "C" fn(i32) as libc::sighandler_t;
+            action.sa_flags = libc::SA_RESETHAND | libc::SA_RESTART;
+            libc::sigaction(signal, &action, ptr::null_mut());
+        }
     }
 }
 

@@ -14,11 +14,12 @@ use crate::recording::{Reader, Recorded};
 /// Returns the exit status.
 pub fn list_command(
     program: &OsStr,
-    recorded: Recorded,
+    mut recorded: Recorded,
     mut viewer: Viewer,
 ) -> Result<u8, Failure> {
     // Whether the last file of each process has a whole snapshot; None if it has none at all.
-    let mut outcomes = BTreeMap::new();
+    let programs = std::mem::take(&mut recorded.started);
+    let mut outcomes = BTreeMap::from_iter(programs.keys().map(|&pid| (pid, None)));
     for path in &recorded.files {
         let snapshot = viewer.add(Reader::open(path)?)?.last();
         let is_whole = snapshot.map(|snapshot| snapshot.problem().is_none());
@@ -32,10 +33,17 @@ pub fn list_command(
     );
     drop(recorded);
 
+    outcomes.retain(|_, outcome| outcome.is_none());
+    viewer.add_missing(outcomes.len() as u64 + u64::from(own.is_none()));
     let has_leaked = viewer.list()?;
-    for (pid, _) in outcomes.iter().filter(|(_, outcome)| outcome.is_none()) {
+    for pid in outcomes.keys() {
+        let name = match programs.get(pid).filter(|program| !program.is_empty()) {
+            Some(program) => format!("{program} (process {pid})"),
+            None => format!("process {pid}"),
+        };
         message::say(&format!(
-            "warning: process {pid} gave no listing: it was killed, or has not finished"
+            "warning: {name} gave no listing: it was killed, has not finished, \
+             or became a program that does not run on Moat, or another user's"
         ));
     }
     if own.is_none() {

@@ -25,15 +25,18 @@ impl Output {
         if path == Path::new("-") {
             return Ok(Self::Standard(Standard::Output));
         }
-        let refuse = |why: &str| {
+        let refuse = |status, why: &str| {
             let message = format!("cannot write {}: {why}", path.display());
-            Failure::new(Status::Usage, message)
+            Failure::new(status, message)
         };
         if others.iter().any(|other| is_one_file(path, other)) {
-            return Err(refuse("another argument names the same file"));
+            return Err(refuse(
+                Status::Usage,
+                "another argument names the same file",
+            ));
         }
         let file = File::options().append(true).create(true).open(path);
-        let file = file.map_err(|error| refuse(&reason(&error)))?;
+        let file = file.map_err(|error| refuse(Status::Failed, &reason(&error)))?;
         Ok(Self::File(file, path.to_owned()))
     }
 

@@ -58,7 +58,7 @@ pub struct Totals {
     reachable: Amount,
     pub without_stack: u64,
     whole: u64,
-    not_whole: u64,
+    pub not_whole: u64,
     leaking: BTreeSet<u64>,
     processes: BTreeSet<u64>,
 }

@@ -28,6 +28,10 @@ pub struct Viewer<'a> {
     output: Output,
     stacks: Stacks,
     snapshots: Vec<Snapshot>,
+    /// Processes that gave no snapshot.
+    missing: u64,
+    /// Whether a snapshot is of a process that is known to be running.
+    is_live: bool,
 }
 
 impl<'a> Viewer<'a> {
@@ -54,6 +58,8 @@ impl<'a> Viewer<'a> {
             },
             stacks: Stacks::new(&choices.debug_folders),
             snapshots: Vec::new(),
+            missing: 0,
+            is_live: false,
         })
     }
 
@@ -75,7 +81,13 @@ impl<'a> Viewer<'a> {
         {
             return Err(Failure::new(Status::Failed, format!("{name} is empty")));
         }
+        self.is_live = true;
         Ok(recording)
+    }
+
+    /// Counts processes that gave no snapshot, so that the totals do not speak for them.
+    pub fn add_missing(&mut self, count: u64) {
+        self.missing += count;
     }
 
     /// Returns the snapshots that it held.
@@ -113,14 +125,20 @@ impl<'a> Viewer<'a> {
         let sites = Sites::new(&self.snapshots, &mut self.stacks);
         let mut totals = Totals::default();
         self.snapshots.iter().for_each(|each| totals.add(each));
+        totals.not_whole += self.missing;
 
         let mut notes = [totals.lines(), self.suppressions.lines()].concat();
         if totals.without_stack != 0 {
             let count = Count(totals.without_stack, "leak");
-            notes.push(format!(
-                "No stack is known for {count}. To get one for each later block:"
-            ));
-            notes.push(format!("  moat ctl {} set trace=alloc", self.pid()));
+            let lack = format!("No stack is known for {count}.");
+            if self.is_live {
+                notes.push(format!("{lack} To get one for each later block:"));
+                notes.push(format!("  moat ctl {} set trace=alloc", self.pid()));
+            } else {
+                notes.push(format!(
+                    "{lack} Blocks get one while the program has trace=alloc."
+                ));
+            }
         }
         self.show(&notes, |mut output| self.write_listing(&mut output, &sites))?;
         for problem in problems {
@@ -165,8 +183,9 @@ impl<'a> Viewer<'a> {
         if growth.sites.is_empty() {
             let pid = self.pid();
             notes = vec![
-                "No block has a stack yet. To see which lines grow, with no restart:".to_owned(),
-                format!("  moat ctl {pid} set trace=sampled"),
+                "No block has a stack: either trace was off, or too little was kept for a sample to be in it.".to_owned(),
+                "To see which lines grow in a running program:".to_owned(),
+                format!("  moat ctl {pid} set trace=sampled   # if it was off; trace=alloc misses no small growth"),
                 format!("  moat ctl {pid} snapshot old.moat"),
                 format!("  moat leaks --growth old.moat --pid {pid}   # after some MiB of growth"),
             ];

@@ -1,5 +1,6 @@
 //! The folder into which each process writes its own PID.N.moat.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -39,6 +40,21 @@ pub fn numbers_of(path: &Path) -> Option<(u32, u32)> {
     let name = path.file_name()?.to_str()?;
     let (pid, serial) = name.strip_suffix(".moat")?.split_once('.')?;
     Some((pid.parse().ok()?, serial.parse().ok()?))
+}
+
+/// The program of each process that left a PID.started, as those do that owe a snapshot.
+pub fn started(folder: &Path) -> io::Result<BTreeMap<u32, String>> {
+    let mut programs = BTreeMap::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name();
+        let pid = name.to_str().and_then(|name| name.strip_suffix(".started"));
+        if let Some(pid) = pid.and_then(|pid| pid.parse().ok()) {
+            let program = fs::read(entry.path()).unwrap_or_default();
+            programs.insert(pid, String::from_utf8_lossy(&program).into_owned());
+        }
+    }
+    Ok(programs)
 }
 
 /// Makes the folder ready for one run, and keeps other runs out until the result is dropped.

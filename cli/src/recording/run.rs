@@ -1,5 +1,6 @@
 //! Running a command whose processes write recordings.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::Permissions;
 use std::os::unix::ffi::OsStrExt;
@@ -27,6 +28,8 @@ pub struct Recorded {
     pub is_on_moat: bool,
     /// The command's own first, then by process id; those of one process in the order of `exec`.
     pub files: Vec<PathBuf>,
+    /// The program of each process that was to write a snapshot, whether or not it did.
+    pub started: BTreeMap<u32, String>,
     /// The files go with it. A broken pipe ends this process, so drop it before printing.
     _folder: Option<TempDir>,
 }
@@ -73,6 +76,7 @@ pub(super) fn run_into(command: &Prepared, folder: &Path) -> Result<Recorded, Fa
         status,
         is_on_moat: command.is_on_moat,
         files: folder::recordings(folder, Some(pid)).map_err(|error| failure(folder, &error))?,
+        started: folder::started(folder).map_err(|error| failure(folder, &error))?,
         _folder: None,
     })
 }
@@ -106,6 +110,13 @@ fn record_option(kind: &str, folder: &Path) -> Vec<u8> {
             b'%' => option.extend(b"%%"),
             _ => option.push(byte),
         }
+    }
+    // A blank at the end would be trimmed, and a backslash would escape a comma that is added.
+    if option
+        .last()
+        .is_some_and(|&byte| byte <= b' ' || byte == b'\\')
+    {
+        option.push(b'/');
     }
     option
 }

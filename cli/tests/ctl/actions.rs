@@ -29,6 +29,7 @@ fn a_bad_option_is_named_and_nothing_changes() {
     let long = format!("suppress=function:{}", "x".repeat(9000));
     for (bad, words) in [
         ("canery=off", "did you mean 'canary'"),
+        ("trace", "no value for trace (it takes "),
         (r"report=file:x\", "ends in a backslash"),
         (&long, "at most 8184 bytes"),
     ] {
@@ -37,6 +38,14 @@ fn a_bad_option_is_named_and_nothing_changes() {
     daemon.ctl(&["get", "poison", "x"]).refused(2, "'x'");
     assert_eq!(daemon.ctl(&["get", "poison"]).quiet(), "poison=256\n");
     assert_eq!(daemon.stderr(), "");
+}
+
+#[test]
+fn a_recording_that_cannot_be_made_is_reported_by_the_program() {
+    let mut daemon = Daemon::start("control=on");
+    daemon.ctl(&["set", "record=calls:missing"]).quiet();
+    daemon.order(b'g');
+    assert!(daemon.stderr().contains("cannot record into "));
 }
 
 #[test]
@@ -78,7 +87,7 @@ fn a_snapshot_is_private_and_a_failure_keeps_the_old_one() {
         .refused(1, "no such folder");
     daemon
         .ctl(&["snapshot", "bin"])
-        .refused(2, "Is a directory");
+        .refused(1, "Is a directory");
 
     let old = fs::read(&path).unwrap();
     daemon

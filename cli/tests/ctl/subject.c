@@ -73,7 +73,7 @@ static void obey(int order) {
         break;
     case 'o':
         kept[0] = malloc(20);
-        kept[0][20] ^= 1;
+        kept[0][20] ^= 1; // NOLINT(clang-analyzer-core.uninitialized.Assign): it is the canary
         break;
     case 'f':
         if (fork() != 0) {

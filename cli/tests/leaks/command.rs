@@ -1,6 +1,9 @@
 //! The leaks of a command, at its exit.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
+use std::process::Stdio;
 
 use serde_json::{json, Value};
 
@@ -137,6 +140,81 @@ fn a_command_that_gave_no_listing_never_passes() {
     unloaded.refused(1, "became a program that does not run on Moat");
 }
 
+#[test]
+fn a_child_that_is_killed_or_still_runs_is_named_and_one_that_only_calls_exec_is_not() {
+    let site = Site::with_cases();
+    site.tool("mkfifo", &["ready", "release"]);
+    let run = |flags: &str, script: &str| {
+        let outcome = site
+            .moat(&format!("leaks {flags} -- sh -c"))
+            .arg(script)
+            .outcome();
+        assert_eq!(outcome.status, Some(0), "{outcome:?}");
+        let warnings = outcome
+            .stderr
+            .lines()
+            .filter(|line| line.contains("warning"));
+        (Vec::from_iter(warnings.map(str::to_owned)), outcome.stderr)
+    };
+    let lingering = "{ echo >ready; read x; } <release >/dev/null 2>&1 & read x <ready";
+    for (script, program) in [
+        ("./cases killed; true", "cases"),
+        ("(sh -c 'kill -9 $PPID'; true); true", "sh"),
+        ("env -u LD_PRELOAD true; true", "env"),
+    ] {
+        let (warnings, all) = run("", script);
+        assert_eq!(warnings.len(), 1, "{all}");
+        assert_has(&warnings[0], &format!("warning: {program} (process "));
+        assert_has(&all, " whole listing");
+        assert!(run("--no-children", script).0.is_empty());
+    }
+    let release = File::options()
+        .read(true)
+        .write(true)
+        .open(site.path("release"));
+    let (warnings, all) = run("", lingering);
+    drop(release.unwrap());
+    assert_eq!(warnings.len(), 1, "{all}");
+    assert_has(&all, "has not finished");
+    let (warnings, all) = run("", "(env ./cases clean); true");
+    assert!(warnings.is_empty(), "{all}");
+}
+
+/// As `timeout` sends them. The listing is more than a pipe holds, so moat is there for the second.
+#[test]
+fn a_signal_that_is_repeated_for_the_group_costs_no_result() {
+    let site = Site::with_cases();
+    let mut command = site.moat("leaks -- sh -c");
+    command.arg("./cases many 20000; kill $PPID; exec sleep 100");
+    let mut moat = command.stderr(Stdio::piped()).spawn().unwrap();
+    let mut listing = moat.stderr.take().unwrap();
+    listing.read_exact(&mut [0]).unwrap();
+    site.tool("sh", &["-c", &format!("kill {}", moat.id())]);
+    let mut rest = String::new();
+    listing.read_to_string(&mut rest).unwrap();
+    assert_eq!(moat.wait().unwrap().code(), LEAKED);
+    assert!(rest.contains("it was killed by SIGTERM"));
+}
+
+#[test]
+fn a_program_with_a_newline_in_its_name_has_its_lines() {
+    let site = Site::with_cases();
+    for name in ["./one\ntwo\n", r"./three\012four"] {
+        site.install("cases", name, "755");
+        let outcome = site.moat("leaks --").args([name, "calls"]).outcome();
+        assert_has(&outcome.stderr, "cases.c:");
+    }
+}
+
+#[test]
+fn the_advice_on_missing_stacks_needs_no_process_that_has_ended() {
+    let text = Site::with_cases()
+        .leaks("-o trace=off -- ./cases calls")
+        .stderr;
+    assert_has(&text, "while the program has trace=alloc");
+    assert!(!text.contains("moat ctl"), "{text}");
+}
+
 /// A process makes its file before it scans, so one that is killed then leaves it empty.
 #[test]
 fn a_child_that_left_an_empty_file_is_named() {
@@ -176,11 +254,22 @@ fn moat_report_adds_up_the_leaks_of_several_runs() {
 }
 
 #[test]
+fn an_output_that_cannot_be_written_fails_before_the_program_runs() {
+    let site = Site::new();
+    for option in [
+        "--output missing/listing",
+        "--save missing/saved",
+        "--output bin",
+    ] {
+        site.leaks(&format!("{option} -- echo ran"))
+            .refused(1, "cannot write ");
+    }
+}
+
+#[test]
 fn bad_options_are_refused_before_the_program_runs() {
     let site = Site::new();
     for (option, words) in [
-        ("--output missing/listing", "cannot write missing/listing"),
-        ("--save missing/saved", "cannot write missing/saved"),
         ("--output one --save one", "the same file"),
         ("--debug-dir missing", "--debug-dir missing"),
         ("--suppressions missing", "missing: No such file"),

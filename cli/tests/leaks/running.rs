@@ -127,7 +127,11 @@ fn growth_without_stacks_is_by_size_and_says_what_to_do() {
     let text = site.leaks(&format!("--growth old --pid {pid}")).quiet();
     assert_has(&text, "+12000 bytes and +3 blocks");
     assert_has(&text, "        4000          +12000              +3");
-    assert_has(&text, &format!("moat ctl {pid} set trace=sampled"));
+    assert_has(&text, "either trace was off, or too little was kept");
+    assert_has(
+        &text,
+        &format!("moat ctl {pid} set trace=sampled   # if it was off"),
+    );
 }
 
 #[test]

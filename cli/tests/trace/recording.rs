@@ -75,6 +75,18 @@ fn a_killed_program_loses_no_call_and_the_trace_is_compact() {
 }
 
 #[test]
+fn the_option_syntax_changes_no_name_of_a_folder() {
+    let site = Site::with_calls();
+    for folder in [
+        "a ", " b", "c\t", "d\n", "e\r", r"f\", r"g\,h", "i,", "j%", "k=l",
+    ] {
+        let saving = ["--save", folder, "--", "./calls", "repeat", "1"];
+        assert_eq!(site.trace(&saving).outcome().status, Some(0), "{folder:?}");
+        assert_eq!(site.calls(&[&[folder], &REPEATED[..]].concat()).len(), 1);
+    }
+}
+
+#[test]
 fn a_trace_outlasts_a_killed_moat() {
     let site = Site::with_calls();
     let mut command = site.trace(&["--save", "run", "--", "./calls", "wait", "3"]);
