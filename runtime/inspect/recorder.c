@@ -18,10 +18,14 @@ static bool is_finished;
 static bool is_confined;
 static size_t process; // as of the start or the last fork
 
+static bool wants_snapshot(size_t option) {
+    return record_kind(option) == RECORD_LEAKS || record_kind(option) == RECORD_BLOCKS;
+}
+
 // A snapshot is written only at the end, so nothing else would tell of a process that is killed.
 static void mark_start(void) {
     size_t option = setting(OPTION_RECORD);
-    if (record_kind(option) == RECORD_LEAKS || record_kind(option) == RECORD_BLOCKS) {
+    if (!is_confined && wants_snapshot(option)) {
         int saved_errno = errno;
         record_file_mark(option);
         errno = saved_errno;
@@ -96,7 +100,7 @@ void recorder_finish(uintptr_t floor) {
     }
     call_log_finish();
     size_t option = setting(OPTION_RECORD);
-    if (record_kind(option) == RECORD_LEAKS || record_kind(option) == RECORD_BLOCKS) {
+    if (wants_snapshot(option)) {
         int saved_errno = errno;
         write_snapshot(option, floor);
         errno = saved_errno;

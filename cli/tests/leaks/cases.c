@@ -133,6 +133,12 @@ static void children(void) {
     }
 }
 
+// A copy of a lost pointer would lie in the unwritten parts of later frames, and count.
+static void wipe_stack(void) {
+    char below[16384];
+    explicit_bzero(below, sizeof below);
+}
+
 // Idle until a line comes: "fork", "leak", or how many blocks to add to a list.
 static void serve(void) {
     for (int index = 0; index < 1000; index++) {
@@ -146,6 +152,7 @@ static void serve(void) {
         }
         if (strcmp(line, "leak\n") == 0) {
             drop(malloc(803)); // the server's leak
+            wipe_stack();
         }
         for (long count = atol(line); count > 0; count--) {
             kept[1] = node(4000, kept[1]); // the growth
