@@ -25,6 +25,12 @@ const CALL: u8 = 8;
 const WARNING: u8 = 9;
 const END: u8 = 10;
 
+// The most that the runtime writes. Each frame gets a copy of its image's path and build id, so
+// without these a small file could take all memory.
+const MOST_FRAMES: u64 = 32;
+const LONGEST_PATH: usize = 4096;
+const LONGEST_BUILD_ID: usize = 32;
+
 pub struct Reader<R = File> {
     name: PathBuf,
     framing: Framing<R>,
@@ -96,15 +102,13 @@ impl Context {
                 reachable_bytes: fields.number()?,
                 paused_microseconds: fields.number()?,
             }),
-            _ => {
-                match tag {
-                    IMAGE => self.add_image(fields, stacks)?,
-                    STACK => self.add_stack(fields, stacks)?,
-                    THREAD => self.thread = fields.number()?,
-                    _ => {}
-                }
+            IMAGE => return self.add_image(fields, stacks).map(|()| None),
+            STACK => return self.add_stack(fields, stacks).map(|()| None),
+            THREAD => {
+                self.thread = fields.number()?;
                 return Ok(None);
             }
+            _ => return Ok(None),
         }))
     }
 
@@ -131,11 +135,22 @@ impl Context {
     }
 
     fn add_image(&mut self, fields: &mut Fields, stacks: &mut Stacks) -> io::Result<()> {
-        let id = fields.number()?;
+        let (id, is_runtime) = (fields.number()?, fields.number()? != 0);
+        let (path, build_id) = (fields.bytes()?, fields.bytes()?);
+        if path.len() > LONGEST_PATH {
+            return Err(damage(&format!(
+                "a path is longer than {LONGEST_PATH} bytes"
+            )));
+        }
+        if build_id.len() > LONGEST_BUILD_ID {
+            return Err(damage(&format!(
+                "a build id is longer than {LONGEST_BUILD_ID} bytes"
+            )));
+        }
         let image = Image {
-            is_runtime: fields.number()? != 0,
-            path: OsStr::from_bytes(fields.bytes()?).into(),
-            build_id: symbols::hex(fields.bytes()?),
+            is_runtime,
+            path: OsStr::from_bytes(path).into(),
+            build_id: symbols::hex(build_id),
         };
         self.images.insert(id, stacks.add_image(image));
         Ok(())
@@ -145,6 +160,11 @@ impl Context {
         let (id, function, depth) = (fields.number()?, fields.text()?, fields.number()?);
         if depth > fields.0.len() as u64 {
             return Err(damage("a stack is longer than its record"));
+        }
+        if depth > MOST_FRAMES {
+            return Err(damage(&format!(
+                "a stack has more than {MOST_FRAMES} frames"
+            )));
         }
         let address = |_| {
             Ok(Address {

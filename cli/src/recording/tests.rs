@@ -154,6 +154,28 @@ fn errors_name_the_file_and_the_cause() {
 }
 
 #[test]
+fn stacks_and_images_may_be_as_big_as_the_runtime_makes_them_and_no_bigger() {
+    let read_with = |depth, path, build_id| {
+        let (path, build_id) = ("p".repeat(path), "b".repeat(build_id));
+        let mut encoder = Encoder::new();
+        encoder
+            .process(1, 42, "shop", 2)
+            .record(2, &[Number(1), Number(0), Text(&path), Text(&build_id)])
+            .stack(1, "malloc", &vec![[1, 1]; depth]);
+        read(&encoder.bytes)
+    };
+    read_with(32, 4096, 32).unwrap();
+    for (outcome, cause) in [
+        (read_with(33, 1, 1), "a stack has more than 32 frames"),
+        (read_with(1, 4097, 1), "a path is longer than 4096 bytes"),
+        (read_with(1, 1, 33), "a build id is longer than 32 bytes"),
+    ] {
+        let error = outcome.unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
 fn damaged_files_never_panic() {
     let mut random = fastrand::Rng::with_seed(1);
     let (whole, mut refused) = (every_record(), 0);
