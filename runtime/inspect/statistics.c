@@ -39,8 +39,11 @@ static bool list_heaps(struct statistics *statistics) {
     private_heaps_lock();
     for (size_t number = FIRST_PRIVATE; number < end; number++) {
         struct heap_statistics *heap = &statistics->heaps[1 + number - FIRST_PRIVATE];
-        heap->is_live = private_is_live(private_heap(number));
-        memcpy(heap->name, private_heap(number)->name, sizeof heap->name);
+        const struct moat_heap *source = private_heap(number);
+        heap->is_live = source != NULL && private_is_live(source);
+        if (heap->is_live) {
+            memcpy(heap->name, source->name, sizeof heap->name);
+        }
     }
     private_heaps_unlock();
     return true;

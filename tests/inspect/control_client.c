@@ -39,6 +39,7 @@ void find_socket(void) {
 
 int connect_to_control(void) {
     int connection = socket(AF_UNIX, SOCK_STREAM, 0);
+    REQUIRE(connection >= 0);
     size_t length = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address.sun_path + 1);
     REQUIRE(connect(connection, (struct sockaddr *)&address, (socklen_t)length) == 0);
     return connection;
@@ -46,7 +47,8 @@ int connect_to_control(void) {
 
 void send_bytes(int connection, const void *bytes, size_t length) {
     // A refusal may have come already.
-    REQUIRE(send(connection, bytes, length, MSG_NOSIGNAL) == (ssize_t)length || errno == EPIPE);
+    ssize_t sent = send(connection, bytes, length, MSG_NOSIGNAL);
+    REQUIRE(sent < 0 ? errno == EPIPE : (size_t)sent == length);
 }
 
 int take_reply(int connection) {

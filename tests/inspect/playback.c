@@ -19,8 +19,10 @@ static pid_t owner;
 static void remove_folder(void) {
     DIR *listing = getpid() == owner ? opendir(folder) : NULL;
     if (listing != NULL) {
+        int descriptor = dirfd(listing);
+        REQUIRE(descriptor >= 0);
         for (struct dirent *entry = readdir(listing); entry != NULL; entry = readdir(listing)) {
-            unlinkat(dirfd(listing), entry->d_name, 0);
+            unlinkat(descriptor, entry->d_name, 0);
         }
         closedir(listing);
         rmdir(folder);
