@@ -4,6 +4,8 @@
 #include "inspect/control_socket.h"
 #include "inspect/control_threads.h"
 #include "os/clock.h"
+#include "os/interruption.h"
+#include "os/signal_mask.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -98,6 +100,7 @@ static void rest_after_failure(void) {
 }
 
 static void admit(struct server *server) {
+    control_socket_renew(server->watched[MOST_CLIENTS].fd);
     int connection = (int)syscall(SYS_accept4, server->watched[MOST_CLIENTS].fd, NULL, NULL,
                                   SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (connection < 0) {
@@ -119,7 +122,14 @@ static bool wait_for_news(struct server *server) {
         has_client |= server->watched[place].fd != NO_FILE;
     }
     struct timespec *limit = has_client ? &(struct timespec){.tv_sec = 1} : NULL;
-    return syscall(SYS_ppoll, server->watched, MOST_CLIENTS + 1, limit, NULL, 0) >= 0;
+    // The signal that follows a dismissal must not be spent between the look and the sleep.
+    uint64_t mask = signal_mask_change(SIG_BLOCK, SIGNAL_BIT(STOP_SIGNAL));
+    errno = EINTR;
+    bool has_news =
+        !control_threads_are_dismissed() &&
+        syscall(SYS_ppoll, server->watched, MOST_CLIENTS + 1, limit, &mask, sizeof mask) >= 0;
+    signal_mask_change(SIG_SETMASK, mask);
+    return has_news;
 }
 
 static void attend(struct server *server) {

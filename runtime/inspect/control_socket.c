@@ -19,6 +19,7 @@ enum { UNSHARE = 2, BACKLOG = 64, UNMAPPED_USER = 65534 };
 
 static struct sockaddr_un address;
 static size_t address_bytes;
+static uid_t listening_user;
 
 // Gives an empty string on failure.
 static const char *read_start_of(const char *path, char *buffer, size_t capacity) {
@@ -68,23 +69,30 @@ static void choose_address(void) {
     address_bytes = offsetof(struct sockaddr_un, sun_path) + 1 + name.length;
 }
 
+static uid_t effective_user(void) {
+    uid_t effective = 0;
+    syscall(SYS_getresuid, &(uid_t){0}, &effective, &(uid_t){0});
+    return effective;
+}
+
+static bool start_listening(int listener) {
+    listening_user = effective_user();
+    return syscall(SYS_listen, listener, BACKLOG) == 0;
+}
+
 // After a failure the thread ends, and its table with it.
 int control_socket_open(void) {
     choose_address();
     int listener = take_empty_table() ? new_socket() : -1;
     bool listens = listener >= 0 && syscall(SYS_bind, listener, &address, address_bytes) == 0 &&
-                   syscall(SYS_listen, listener, BACKLOG) == 0;
+                   start_listening(listener);
     return listens ? listener : -1;
 }
 
-bool control_socket_knock(void) {
-    int connection = new_socket();
-    if (connection < 0) {
-        return false;
+void control_socket_renew(int listener) {
+    if (effective_user() != listening_user) {
+        start_listening(listener);
     }
-    bool connected = syscall(SYS_connect, connection, &address, address_bytes) == 0;
-    syscall(SYS_close, connection);
-    return connected;
 }
 
 // In a user namespace, all who have no id there look like one and the same user.
@@ -101,6 +109,14 @@ static bool has_capabilities(void) {
     return syscall(SYS_capget, &header, sets) != 0 || (sets[0].permitted | sets[1].permitted) != 0;
 }
 
+static bool has_one_group_id(void) {
+    gid_t real = 0;
+    gid_t effective = 0;
+    gid_t saved = 0;
+    return syscall(SYS_getresgid, &real, &effective, &saved) == 0 && real == effective &&
+           real == saved;
+}
+
 // A client can have reports written to any file. So a program that may get its privileges back, or
 // that has some which its user lacks, answers root alone.
 bool control_socket_admits(int connection) {
@@ -114,7 +130,7 @@ bool control_socket_admits(int connection) {
         return false;
     }
     return peer.uid == 0 ||
-           (peer.uid == real && peer.uid == effective && peer.uid == saved &&
+           (peer.uid == real && peer.uid == effective && peer.uid == saved && has_one_group_id() &&
             !getauxval(AT_SECURE) && !has_capabilities() && !may_be_anyone(peer.uid));
 }
 

@@ -6,8 +6,9 @@
 // Gives this thread an empty table of descriptors, and returns a listener that never blocks, or -1.
 int control_socket_open(void);
 
-// Connects and hangs up, which wakes whoever waits on the listener.
-bool control_socket_knock(void);
+// Clients check who listens, and the kernel tells them who did at the last `listen`. If the program
+// has changed its user since, this brings that up to date for those who connect from now on.
+void control_socket_renew(int listener);
 
 bool control_socket_admits(int connection);
 

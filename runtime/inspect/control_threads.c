@@ -3,6 +3,7 @@
 #include "inspect/control_server.h"
 #include "inspect/control_socket.h"
 #include "inspect/control_uncounted.h"
+#include "os/interruption.h"
 #include "os/task.h"
 #include "os/text.h"
 
@@ -14,8 +15,6 @@
 // moat ctl looks for a thread of this name.
 #define SERVER_NAME "moat-control"
 #define RUNNER_NAME "moat-errands"
-
-static const struct timespec knock_interval = {.tv_nsec = 50 * 1000 * 1000};
 
 struct errand {
     void (*work)(void *);
@@ -50,6 +49,19 @@ void control_run_errand(void (*work)(void *), void *argument) {
     wait_for(&threads.errand_done);
 }
 
+// By a signal, since the program may have no descriptor to spare. glibc's handler, which it has set
+// by the time there is a thread, ignores one that glibc did not send.
+static void wake_server(void) {
+    static const struct timespec pause = {.tv_nsec = 50 * 1000 * 1000};
+    while (!PEEK(threads.server_is_done) &&
+           interruption_send((pid_t)task_process_id(), (pid_t)threads.server_id) == EAGAIN) {
+        // The user's queue of signals is full. kill needs no room there, but it only prefers the
+        // thread that it names.
+        syscall(SYS_kill, threads.server_id, STOP_SIGNAL);
+        syscall(SYS_nanosleep, &pause, NULL);
+    }
+}
+
 static void *run_errands(void *unused) {
     syscall(SYS_prctl, PR_SET_NAME, RUNNER_NAME);
     threads.runner_id = task_thread_id();
@@ -61,9 +73,8 @@ static void *run_errands(void *unused) {
         if (errand != NULL) {
             errand->work(errand->argument);
             sem_post(&threads.errand_done);
-        } else if (!PEEK(threads.server_is_done) && !control_socket_knock()) {
-            syscall(SYS_nanosleep, &knock_interval, NULL);
-            sem_post(&threads.runner_call);
+        } else {
+            wake_server();
         }
     }
     // If the program's own threads have ended meanwhile, glibc calls exit on the last of ours. That

@@ -1,5 +1,6 @@
 // Who gets an answer, and programs that give up privileges or confine themselves.
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <linux/capability.h>
 #include <sched.h>
@@ -7,6 +8,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "control_client.h"
@@ -66,6 +68,37 @@ MOAT_SCENARIO(after_setuid_it_answers_the_new_user_and_root__needs_root) {
     become(NOBODY);
     close(dropped[1]);
     REQUIRE_EQUAL(wait_for(clients), 0);
+}
+
+MOAT_SCENARIO(a_program_with_two_group_ids_refuses_its_user__needs_root) {
+    require_root();
+    start_control();
+    REQUIRE(setgroups(0, NULL) == 0 && setresgid(SOMEBODY, SOMEBODY, 0) == 0);
+    REQUIRE(setuid(SOMEBODY) == 0);
+    REQUIRE_EQUAL(ask(GET, ""), FORBIDDEN);
+    REQUIRE(setresgid(SOMEBODY, 0, SOMEBODY) == 0);
+    REQUIRE_EQUAL(ask(GET, ""), FORBIDDEN);
+    REQUIRE(setresgid(SOMEBODY, SOMEBODY, SOMEBODY) == 0);
+    require_an_answer();
+}
+
+static uid_t listening_user(void) {
+    struct ucred peer = {0};
+    int connection = connect_to_control();
+    REQUIRE(getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0);
+    close(connection);
+    return peer.uid;
+}
+
+// moat ctl trusts no listener whose user is neither root nor the process's.
+MOAT_SCENARIO(the_socket_follows_a_change_between_two_users__needs_root) {
+    require_root();
+    REQUIRE(setresuid(NOBODY, SOMEBODY, SOMEBODY) == 0);
+    start_control();
+    REQUIRE_EQUAL(listening_user(), SOMEBODY);
+    REQUIRE(setresuid(NOBODY, NOBODY, NOBODY) == 0);
+    ask(GET, "");
+    REQUIRE_EQUAL(listening_user(), NOBODY);
 }
 
 // As setpriv does. glibc aborts if the threads differ in what they may do.
@@ -136,6 +169,32 @@ MOAT_SCENARIO(a_process_that_may_open_no_socket_says_so_and_goes_on) {
     REQUIRE(setrlimit(RLIMIT_NOFILE, &before) == 0);
     REQUIRE_EQUAL(count_threads(), 1);
     REQUIRE_EQUAL(run_in_child(do_nothing), 0);
+}
+
+MOAT_SCENARIO(capset_and_control_off_need_no_free_descriptor) {
+    struct rlimit limit;
+    REQUIRE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, limit.rlim_max}) == 0);
+    start_control();
+    require_an_answer();
+    while (open("/dev/null", O_RDONLY) >= 0) {
+    }
+    REQUIRE_EQUAL(errno, EMFILE);
+    // Some of these find the server asleep, and some on its way there.
+    for (int round = 0; round < 200; round++) {
+        keep_only(0);
+    }
+    set_options("control=off");
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+    REQUIRE_EQUAL(count_threads(), 1);
+}
+
+MOAT_SCENARIO(control_off_needs_no_room_in_the_queue_of_signals) {
+    start_control();
+    require_an_answer();
+    REQUIRE(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){0, 0}) == 0);
+    set_options("control=off");
+    REQUIRE_EQUAL(count_threads(), 1);
 }
 
 // CLONE_THREAD changes nothing, and like CLONE_NEWUSER is refused to a process with threads.

@@ -31,10 +31,10 @@ MOAT_SCENARIO(answers_take_only_the_documented_calls) {
                                   SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise,
                                   SYS_futex, SYS_clock_gettime, SYS_wait4, SYS_exit_group,
                                   // An answer's.
-                                  SYS_ppoll, SYS_accept4, SYS_getsockopt, SYS_getresuid, SYS_capget,
-                                  SYS_openat, SYS_read, SYS_memfd_create, SYS_newfstatat,
-                                  SYS_rt_sigprocmask, SYS_rt_sigpending, SYS_write, SYS_sendmsg,
-                                  SYS_close, SYS_mincore};
+                                  SYS_ppoll, SYS_accept4, SYS_getsockopt, SYS_getresuid,
+                                  SYS_getresgid, SYS_capget, SYS_openat, SYS_read, SYS_memfd_create,
+                                  SYS_newfstatat, SYS_rt_sigprocmask, SYS_rt_sigpending, SYS_write,
+                                  SYS_sendmsg, SYS_close, SYS_mincore};
     start_control();
     int confined[2];
     REQUIRE(pipe(confined) == 0);
