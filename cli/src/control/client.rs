@@ -1,12 +1,13 @@
 //! One request and its reply. runtime/inspect/control_protocol.h describes both.
 
 use std::fs::File;
-use std::io::{self, BufReader, ErrorKind, Read, Seek, Write};
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::io::{self, BufReader, ErrorKind, IoSliceMut, Read, Seek, Write};
+use std::mem::MaybeUninit;
 use std::os::unix::net::UnixStream;
+use std::thread;
 use std::time::Duration;
-use std::{mem, ptr, thread};
 
+use rustix::net::{self, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendFlags};
 use serde::de::DeserializeOwned;
 
 use super::socket;
@@ -144,16 +145,7 @@ fn problems(body: File) -> String {
 fn send(stream: &UnixStream, request: Request, argument: &[u8]) {
     let length = (argument.len() as u16).to_le_bytes();
     let bytes = [MAGIC, &[VERSION, request as u8], &length, argument].concat();
-    let flags = libc::MSG_NOSIGNAL | libc::MSG_DONTWAIT;
-    // SAFETY: the length is the buffer's own.
-    unsafe {
-        libc::send(
-            stream.as_raw_fd(),
-            bytes.as_ptr().cast(),
-            bytes.len(),
-            flags,
-        )
-    };
+    let _ = net::send(stream, &bytes, SendFlags::NOSIGNAL | SendFlags::DONTWAIT);
 }
 
 fn receive(stream: &UnixStream, patience: Duration) -> io::Result<Reply> {
@@ -181,26 +173,13 @@ fn receive(stream: &UnixStream, patience: Duration) -> io::Result<Reply> {
 }
 
 fn receive_with_file(stream: &UnixStream, into: &mut [u8]) -> io::Result<(usize, Option<File>)> {
-    let mut vector = libc::iovec {
-        iov_base: into.as_mut_ptr().cast(),
-        iov_len: into.len(),
-    };
-    let mut control = [0_usize; 3];
-    // SAFETY: both buffers outlive the call, and the kernel vouches for what it puts in `control`.
-    unsafe {
-        let mut message: libc::msghdr = mem::zeroed();
-        message.msg_iov = &mut vector;
-        message.msg_iovlen = 1;
-        message.msg_control = control.as_mut_ptr().cast();
-        message.msg_controllen = mem::size_of_val(&control) as _;
-        let length = libc::recvmsg(stream.as_raw_fd(), &mut message, libc::MSG_CMSG_CLOEXEC);
-        let length = usize::try_from(length).map_err(|_| io::Error::last_os_error())?;
-        let file = libc::CMSG_FIRSTHDR(&message)
-            .as_ref()
-            .filter(|part| {
-                (part.cmsg_level, part.cmsg_type) == (libc::SOL_SOCKET, libc::SCM_RIGHTS)
-            })
-            .map(|part| File::from_raw_fd(ptr::read_unaligned(libc::CMSG_DATA(part).cast())));
-        Ok((length, file))
-    }
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    let into = &mut [IoSliceMut::new(into)];
+    let received = net::recvmsg(stream, into, &mut control, RecvFlags::CMSG_CLOEXEC)?;
+    let descriptor = control.drain().find_map(|part| match part {
+        RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
+        _ => None,
+    });
+    Ok((received.bytes, descriptor.map(File::from)))
 }

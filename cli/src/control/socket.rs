@@ -2,13 +2,14 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
+use rustix::net::{self, AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 use rustix::thread::{move_into_link_name_space, LinkNameSpaceType};
 
 use crate::message::reason;
@@ -25,6 +26,7 @@ pub fn connect(pid: u32) -> Result<UnixStream, String> {
     loop {
         let task = control_thread(&process).ok_or_else(|| explain_absence(&process))?;
         // The list of sockets may miss one while others come and go, and a queue may be full.
+        // A program that has changed its user listens as the new one only after a first attempt.
         if let Some(stream) = connect_through(&task)? {
             return Ok(stream);
         }
@@ -75,6 +77,25 @@ fn process_ids(status: &str) -> Vec<libc::pid_t> {
     ids.split_whitespace().flat_map(str::parse).collect()
 }
 
+/// Real, effective, saved and for the file system.
+fn user_ids(status: &str) -> Vec<libc::uid_t> {
+    let ids = status.lines().find_map(|line| line.strip_prefix("Uid:"));
+    ids.unwrap_or("")
+        .split_whitespace()
+        .flat_map(str::parse)
+        .collect()
+}
+
+/// Anyone may take such a name, so only the kernel's word on who listens counts. The pid is not
+/// enough: a socket can outlive its maker, whose number then goes to another process.
+pub(super) fn connect_to_own(names: &[&str], status: &str) -> Option<UnixStream> {
+    let (pid, users) = (*process_ids(status).first()?, user_ids(status));
+    let is_own =
+        |peer: libc::ucred| peer.pid == pid && (peer.uid == 0 || users.contains(&peer.uid));
+    let mut streams = names.iter().flat_map(|name| connect_to(name));
+    streams.find(|stream| peer(stream).is_some_and(is_own))
+}
+
 fn names_in(table: &str, own_pid: libc::pid_t) -> Vec<&str> {
     let prefix = format!("moat.{own_pid}.");
     let names = table.lines().filter_map(|line| line.split_once(" @"));
@@ -86,17 +107,13 @@ fn names_in(table: &str, own_pid: libc::pid_t) -> Vec<&str> {
 }
 
 fn connect_through(task: &Path) -> Result<Option<UnixStream>, String> {
-    let ids = process_ids(&read(&task.join("status")).unwrap_or_default());
-    let (Some(&pid), Some(&own_pid)) = (ids.first(), ids.last()) else {
+    let status = read(&task.join("status")).unwrap_or_default();
+    let Some(&own_pid) = process_ids(&status).last() else {
         return Ok(None);
     };
     let table = read(&task.join("net/unix")).unwrap_or_default();
     let names = names_in(&table, own_pid);
-    // Anyone may take such a name, so only the kernel's word on who listens counts.
-    let try_each = || {
-        let mut streams = names.iter().flat_map(|name| connect_to(name));
-        streams.find(|stream| peer(stream) == Some(pid))
-    };
+    let try_each = || connect_to_own(&names, &status);
     if names.is_empty() || shares_network(task) {
         return Ok(try_each());
     }
@@ -122,28 +139,20 @@ fn shares_network(task: &Path) -> bool {
 }
 
 /// The standard library's `connect` would wait for ever on a full queue.
-fn connect_to(name: &str) -> Option<UnixStream> {
-    // SAFETY: all zeros is a valid address.
-    let mut address: libc::sockaddr_un = unsafe { mem::zeroed() };
-    address.sun_family = libc::AF_UNIX as libc::sa_family_t;
-    let path = address.sun_path.get_mut(1..=name.len())?;
-    for (to, from) in path.iter_mut().zip(name.bytes()) {
-        *to = from as libc::c_char;
-    }
-    let length = (mem::size_of::<libc::sa_family_t>() + 1 + name.len()) as libc::socklen_t;
-    let kind = libc::SOCK_STREAM | libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK;
-    // SAFETY: the descriptor is new, and the address is at least `length` bytes long.
-    let stream = unsafe {
-        let descriptor = libc::socket(libc::AF_UNIX, kind, 0);
-        let socket = (descriptor >= 0).then(|| OwnedFd::from_raw_fd(descriptor))?;
-        let status = libc::connect(descriptor, std::ptr::addr_of!(address).cast(), length);
-        (status == 0).then(|| UnixStream::from(socket))?
-    };
-    stream.set_nonblocking(false).ok()?;
-    Some(stream)
+fn connect_to(name: &str) -> io::Result<UnixStream> {
+    let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
+    let socket = net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
+    net::connect(
+        &socket,
+        &SocketAddrUnix::new_abstract_name(name.as_bytes())?,
+    )?;
+    let stream = UnixStream::from(socket);
+    stream.set_nonblocking(false)?;
+    Ok(stream)
 }
 
-fn peer(stream: &UnixStream) -> Option<libc::pid_t> {
+/// Not through rustix, whose type cannot hold the pid 0 of a peer outside our pid namespace.
+fn peer(stream: &UnixStream) -> Option<libc::ucred> {
     let mut length = mem::size_of::<libc::ucred>() as libc::socklen_t;
     // SAFETY: all zeros is a valid `ucred`, and `length` is its size.
     unsafe {
@@ -157,6 +166,6 @@ fn peer(stream: &UnixStream) -> Option<libc::pid_t> {
             into,
             &mut length,
         );
-        (status == 0).then_some(peer.pid)
+        (status == 0).then_some(peer)
     }
 }

@@ -1,5 +1,11 @@
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixListener};
+use std::{process, thread};
+
+use rustix::process::{geteuid, Uid};
 use serde_json::{json, Value};
 
+use super::socket::connect_to_own;
 use super::{chart, prometheus, Statistics};
 use crate::message::is_control;
 
@@ -83,4 +89,41 @@ fn any_counts_and_names_give_clean_lines() {
         assert!(chart.lines().all(|line| line.len() < 200), "{chart}");
         assert!(!(chart + &metrics).replace('\n', "").contains(is_control));
     }
+}
+
+/// As a user who is not root. Returns that user too.
+fn listen_unprivileged(name: &str) -> (UnixListener, u32) {
+    let address = SocketAddr::from_abstract_name(name).unwrap();
+    let listen = move || {
+        if geteuid().is_root() {
+            rustix::thread::set_thread_uid(Uid::from_raw(65534)).unwrap();
+        }
+        (
+            UnixListener::bind_addr(&address).unwrap(),
+            geteuid().as_raw(),
+        )
+    };
+    thread::spawn(listen).join().unwrap()
+}
+
+#[test]
+fn a_listener_counts_only_with_the_pid_and_a_user_of_the_process() {
+    let pid = process::id();
+    let names = [0, 1].map(|serial| format!("moat-test.{pid}.{serial}"));
+    let names = [names[0].as_str(), names[1].as_str()];
+    let (_first, user) = listen_unprivileged(names[0]);
+    let address = SocketAddr::from_abstract_name(names[1]).unwrap();
+    let _second = UnixListener::bind_addr(&address).unwrap();
+    let chosen = |pid: u32, saved: u32| {
+        let other = user + 1;
+        let status = format!("Tgid:\t{pid}\nUid:\t{other}\t{other}\t{saved}\t{other}\n");
+        let address = connect_to_own(&names, &status)?.peer_addr().unwrap();
+        names
+            .iter()
+            .position(|name| address.as_abstract_name() == Some(name.as_bytes()))
+    };
+    assert_eq!(chosen(pid, user), Some(0));
+    assert_eq!(chosen(pid + 1, user), None);
+    // The first is now a stranger's, and the second counts if root made it.
+    assert_eq!(chosen(pid, user + 1), geteuid().is_root().then_some(1));
 }
