@@ -159,7 +159,7 @@ fn a_child_that_is_killed_or_still_runs_is_named_and_one_that_only_calls_exec_is
     let lingering = "{ echo >ready; read x; } <release >/dev/null 2>&1 & read x <ready";
     for (script, program) in [
         ("./cases killed; true", "cases"),
-        ("(sh -c 'kill -9 $PPID'; true); true", "sh"),
+        ("(sh -c 'kill -9 $PPID'; true) | cat", "sh"),
         ("env -u LD_PRELOAD true; true", "env"),
     ] {
         let (warnings, all) = run("", script);
