@@ -11,25 +11,25 @@
 // is what the quarantine costs in memory, and the sweeps' cost in time is inverse to it.
 enum {
     DUE_BYTES = 2 * MIB,
-    DUE_DIVISOR = 3,
+    DUE_PERCENT = 45,
     OVERDUE_BYTES = 16 * MIB,
-    OVERDUE_DIVISOR = 1,
+    OVERDUE_PERCENT = 100,
     RESIDENT_DIVISOR = 4,
 };
 
 struct waiting waiting;
 THREAD_LOCAL size_t waiting_tally;
 
-static bool exceeds(size_t bytes, size_t divisor) {
-    return PEEK(waiting.bytes) >= bytes + PEEK(waiting.read_bytes) / divisor;
+static bool exceeds(size_t bytes, size_t percent) {
+    return PEEK(waiting.bytes) >= bytes + PEEK(waiting.read_bytes) / 100 * percent;
 }
 
 bool waiting_is_due(void) {
-    return exceeds(DUE_BYTES, DUE_DIVISOR);
+    return exceeds(DUE_BYTES, DUE_PERCENT);
 }
 
 bool waiting_is_overdue(void) {
-    return exceeds(OVERDUE_BYTES, OVERDUE_DIVISOR);
+    return exceeds(OVERDUE_BYTES, OVERDUE_PERCENT);
 }
 
 bool waiting_lacks_room(void) {
