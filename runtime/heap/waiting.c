@@ -11,7 +11,7 @@
 // is what the quarantine costs in memory, and the sweeps' cost in time is inverse to it.
 enum {
     DUE_BYTES = 2 * MIB,
-    DUE_PERCENT = 45,
+    DUE_PERCENT = 60,
     OVERDUE_BYTES = 16 * MIB,
     OVERDUE_PERCENT = 100,
     RESIDENT_DIVISOR = 4,
