@@ -10,7 +10,7 @@
 
 #include "require.h"
 
-enum { GUARD_INSTALL = 102, GUARD_REMOVE = 103 };
+enum { POPULATE_READ = 22, GUARD_INSTALL = 102, GUARD_REMOVE = 103 };
 static const uintptr_t SMALL_ADDRESS_SPACE = (uintptr_t)1 << 39;
 
 void *__real_mmap(void *address, size_t bytes, int protection, int flags, int file, off_t offset);
@@ -96,7 +96,8 @@ int __wrap_madvise(void *address, size_t bytes, int advice) {
         errno = EINVAL;
         return -1;
     }
-    return refuses(address, bytes) ? -1 : __real_madvise(address, bytes, advice);
+    bool is_moats = advice != POPULATE_READ; // a scan asks that of any memory
+    return is_moats && refuses(address, bytes) ? -1 : __real_madvise(address, bytes, advice);
 }
 
 int __real_mincore(void *address, size_t bytes, unsigned char *resident);
