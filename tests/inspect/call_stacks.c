@@ -14,11 +14,12 @@ struct path {
     const char *returns[LONGEST_PATH + 1];
 };
 
+// NOLINTBEGIN(misc-no-recursion): that is how the stacks are made
 static void descend(struct path *path);
 
 // The first two have frames of one size, and the third needs its frame pointer.
 #define WAY(name, bytes)                                            \
-    static __attribute__((noipa)) void name(struct path *path) {    \
+    static __attribute__((noinline)) void name(struct path *path) { \
         volatile char padding[bytes];                               \
         padding[0] = (char)__LINE__;                                \
         path->returns[path->depth++] = __builtin_return_address(0); \
@@ -45,6 +46,8 @@ static __attribute__((always_inline)) inline void descend(struct path *path) {
         third_way(path);
     }
 }
+
+// NOLINTEND(misc-no-recursion)
 
 static void check(const moat_leak *leak, void *unused) {
     (void)unused;

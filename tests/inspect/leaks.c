@@ -1,12 +1,15 @@
 // What a scan calls a leak, and what it does not.
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -240,6 +243,26 @@ static void switch_to_a_fiber(void) {
 
 MOAT_SCENARIO(the_block_that_the_caller_runs_on_is_no_leak) {
     REQUIRE_EQUAL(run_in_child(switch_to_a_fiber), 0);
+}
+
+MOAT_SCENARIO(a_scan_needs_no_ptrace) {
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_ptrace, 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_process_vm_readv, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+    if (strstr(getenv("MOAT_OPTIONS") ?: "", "strict") != NULL) {
+        expect_report("moat: quarantine=sweep cannot scan, because the program sets a seccomp");
+    }
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+                  &(struct sock_fprog){COUNT_OF(filter), filter}) == 0);
+    hidden block = hidden_block(40);
+    start_busy_threads();
+    REQUIRE(scan() == 1 && reach_of(block) == MOAT_DIRECT);
+    stop_busy_threads();
 }
 
 MOAT_SCENARIO(busy_threads_have_no_leaks) {
