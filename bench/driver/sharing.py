@@ -19,7 +19,7 @@ LOADS = {
 RUNTIME = BENCH.parent / "runtime"
 INCLUDES = ("-D_GNU_SOURCE=", f"-I{RUNTIME}", f"-I{BENCH.parent / 'include'}")
 # The libc guard only reads, so it is left out.
-LAYERS = ("os", "options", "stack", "report", "heap", "fault", "shim")
+LAYERS = sorted({source.parent.name for source in RUNTIME.glob("*/*.c")} - {"guard"})
 WRAPPED = ("memset", "memcpy", "memmove", "lock_acquire")
 PROGRAM = GENERATED / "bin" / "sharing"
 MILLION = 1_000_000
