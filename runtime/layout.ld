@@ -21,7 +21,7 @@ SECTIONS {
         EXCLUDE_FILE(*/reporter.c.o */delivery.c.o */journal.c.o */workspace.c.o)
             *.dir/report/*(.text)
         EXCLUDE_FILE(*/control.c.o */recorder.c.o) *.dir/inspect/*(.text)
-        *.dir/stack/*(.text)
+        *.dir/stack/*(.text) *.dir/reclaim/*(.text)
         *bundled.o(.text .text.*)
     }
 } INSERT AFTER .eh_frame;
