@@ -2,6 +2,8 @@
 
 #include "heap/heap.h"
 #include "os/random.h"
+#include "reclaim/cache_registry.h"
+#include "reclaim/discardable.h"
 #include "report/reporter.h"
 #include "shim/own.h"
 #include "shim/process.h"
@@ -26,6 +28,8 @@ static uint64_t child_seed;
 static void before_fork(void) {
     lock_acquire(&popen_lock);
     _IO_list_lock();
+    caches_lock();
+    discardables_lock();
     lock_acquire(&options_lock);
     heap_lock();
     lock_set_holding_all(true);
@@ -36,6 +40,8 @@ static void release_after_fork(void) {
     lock_set_holding_all(false);
     heap_unlock();
     lock_release(&options_lock);
+    discardables_unlock();
+    caches_unlock();
     lock_release(&popen_lock);
 }
 
@@ -47,6 +53,8 @@ static void after_fork_in_parent(void) {
 static void after_fork_in_child(void) {
     random_diverge(child_seed);
     heap_forget_other_threads(own_cache);
+    caches_forget_other_threads();
+    discardables_forget_other_threads();
     release_after_fork();
     heap_resume_in_child();
     reporter_forget();
