@@ -1,6 +1,8 @@
 # Built by `make all`, and with the tests.
 find_package(Threads REQUIRED)
 
+add_subdirectory(gallery)
+
 # Without optimisation or fortification, so that the bugs are compiled as they are written.
 add_compile_options(-O0 -g -U_FORTIFY_SOURCE)
 
@@ -11,4 +13,4 @@ foreach(name server recovering_server)
 endforeach()
 target_link_libraries(example_recovering_server PRIVATE moat)
 
-add_custom_target(examples DEPENDS example_server example_recovering_server)
+add_custom_target(examples DEPENDS example_server example_recovering_server example_gallery)
