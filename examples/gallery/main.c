@@ -65,7 +65,8 @@ int main(int argument_count, char **arguments) {
     size_t count = file_count != 0 ? file_count : choices.samples;
     struct image *images = allocate(count, sizeof *images);
     for (size_t index = 0; index < count; index++) {
-        images[index] = file_count != 0 ? image_read(arguments[optind + index]) : sample_image(index);
+        images[index] =
+            file_count != 0 ? image_read(arguments[optind + index]) : sample_image(index);
         image_identify(&images[index]);
     }
 

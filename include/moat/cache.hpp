@@ -101,7 +101,8 @@ class cache_key {
     cache_key(const std::string &text) noexcept : cache_key(text.data(), text.size()) {}
     // Equal numbers are equal keys, whatever their types.
     template <class Number, class = typename std::enable_if<std::is_integral<Number>::value>::type>
-    cache_key(Number number) noexcept : number_(static_cast<std::uint64_t>(number)), is_number_(true) {}
+    cache_key(Number number) noexcept
+        : number_(static_cast<std::uint64_t>(number)), is_number_(true) {}
 
     const void *bytes() const noexcept {
         return is_number_ ? &number_ : bytes_;
@@ -151,8 +152,9 @@ template <class T> class cache {
     pinned put(cache_key key, std::unique_ptr<T> &&value, std::size_t size = sizeof(T)) {
         const moat_cache_entry *entry = nullptr;
         void *address = const_cast<typename std::remove_cv<T>::type *>(value.get());
-        int error = value ? moat_cache_put(cache_.get(), key.bytes(), key.size(), address, size, &entry)
-                          : EINVAL;
+        int error =
+            value ? moat_cache_put(cache_.get(), key.bytes(), key.size(), address, size, &entry)
+                  : EINVAL;
         detail::check(error == ENOSPC ? 0 : error, "moat_cache_put");
         return pinned(error == 0 ? value.release() : nullptr, unpin{entry});
     }

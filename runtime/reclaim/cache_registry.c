@@ -10,8 +10,9 @@ static moat_cache *cache_at(struct link *link) {
     return link != NULL ? OWNER_OF(link, moat_cache, link) : NULL;
 }
 
-#define FOR_EACH_CACHE(cache) \
-    for (moat_cache *cache = cache_at(caches.first); (cache) != NULL; (cache) = cache_at((cache)->link.next))
+#define FOR_EACH_CACHE(cache)                                         \
+    for (moat_cache *cache = cache_at(caches.first); (cache) != NULL; \
+         (cache) = cache_at((cache)->link.next))
 
 void caches_add(moat_cache *cache) {
     lock_acquire(&lock);

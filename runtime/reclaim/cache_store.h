@@ -67,5 +67,6 @@ uint64_t store_next_deadline(struct store *store);
 
 // Refuses further entries. False if that has been done before.
 bool store_close(struct store *store);
-// For a closed store with nothing listed. Returns whether it is finished: if not, an unpin will say.
+// For a closed store with nothing listed. Returns whether it is finished: if not, an unpin will
+// say.
 bool store_abandon(struct store *store);

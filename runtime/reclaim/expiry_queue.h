@@ -18,8 +18,10 @@ struct expiry_queue {
     size_t count;
 };
 
-// The clock is read before the lock is taken, so a thread may come with a time that is a little old.
-static inline void queue_join(struct expiry_queue *queue, struct ticket *ticket, uint64_t deadline) {
+// The clock is read before the lock is taken, so a thread may come with a time that is a little
+// old.
+static inline void queue_join(struct expiry_queue *queue, struct ticket *ticket,
+                              uint64_t deadline) {
     const struct ticket *last = (const struct ticket *)queue->tickets.last;
     ticket->deadline = last != NULL && last->deadline > deadline ? last->deadline : deadline;
     list_append(&queue->tickets, &ticket->link);

@@ -56,7 +56,8 @@ MOAT_SCENARIO(a_pinned_entry_outlasts_its_place_and_its_cache) {
     moat_cache *cache = cache_for(10, 0, 50);
     const moat_cache_entry *pinned[5];
     for (size_t key = 0; key < COUNT_OF(pinned); key++) {
-        REQUIRE_EQUAL(moat_cache_put(cache, &key, sizeof key, new_value(key), 100, &pinned[key]), 0);
+        REQUIRE_EQUAL(moat_cache_put(cache, &key, sizeof key, new_value(key), 100, &pinned[key]),
+                      0);
         pass_milliseconds(key == 0 ? 49 : 0);
     }
     pass_milliseconds(1);
@@ -121,8 +122,8 @@ static uint64_t clock_that_calls_back(void) {
 
 MOAT_SCENARIO(callbacks_run_under_no_lock) {
     stop_the_clock();
-    own_cache = new_cache(
-        (moat_cache_options){2 * CHARGE(100), 1000, 0, dispose_and_call_back, &disposed});
+    own_cache =
+        new_cache((moat_cache_options){2 * CHARGE(100), 1000, 0, dispose_and_call_back, &disposed});
     put_keys(own_cache, 0, 3);
     REQUIRE(moat_cache_remove(own_cache, &(size_t){1}, sizeof(size_t)) == 0 && disposed == 2);
     moat_expiry_shed();

@@ -11,7 +11,8 @@ static void idle_until_nothing_is_due(void) {
 
 static void fill(moat_cache *cache, size_t total, size_t size) {
     for (size_t key = 0; key < total / size; key++) {
-        REQUIRE_EQUAL(moat_cache_put(cache, &key, sizeof key, filled_block(size, 1), size, NULL), 0);
+        REQUIRE_EQUAL(moat_cache_put(cache, &key, sizeof key, filled_block(size, 1), size, NULL),
+                      0);
     }
 }
 
