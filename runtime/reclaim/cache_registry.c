@@ -10,9 +10,10 @@ static moat_cache *cache_at(struct link *link) {
     return link != NULL ? OWNER_OF(link, moat_cache, link) : NULL;
 }
 
-#define FOR_EACH_CACHE(cache)                                         \
-    for (moat_cache *cache = cache_at(caches.first); (cache) != NULL; \
-         (cache) = cache_at((cache)->link.next))
+// Declares `cache`.
+#define FOR_EACH_CACHE()                                            \
+    for (moat_cache *cache = cache_at(caches.first); cache != NULL; \
+         cache = cache_at(cache->link.next))
 
 void caches_add(moat_cache *cache) {
     lock_acquire(&lock);
@@ -96,7 +97,7 @@ size_t caches_drop(enum dropping dropping, uint64_t now) {
 uint64_t caches_next_deadline(void) {
     uint64_t deadline = NEVER;
     lock_acquire(&lock);
-    FOR_EACH_CACHE(cache) {
+    FOR_EACH_CACHE() {
         deadline = earlier(deadline, store_next_deadline(&cache->store));
     }
     lock_release(&lock);
@@ -105,20 +106,20 @@ uint64_t caches_next_deadline(void) {
 
 void caches_lock(void) {
     lock_acquire(&lock);
-    FOR_EACH_CACHE(cache) {
+    FOR_EACH_CACHE() {
         lock_acquire(&cache->store.lock);
     }
 }
 
 void caches_unlock(void) {
-    FOR_EACH_CACHE(cache) {
+    FOR_EACH_CACHE() {
         lock_release(&cache->store.lock);
     }
     lock_release(&lock);
 }
 
 void caches_forget_other_threads(void) {
-    FOR_EACH_CACHE(cache) {
+    FOR_EACH_CACHE() {
         cache->visitor = has_other_visitor(cache) ? 0 : cache->visitor;
     }
 }
