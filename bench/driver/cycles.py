@@ -1,0 +1,85 @@
+"""The cycle collector against CPython's on the same garbage, and the length of its slices."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from . import processes
+from .allocators import Allocator
+from .build import BENCH, BenchError, native, note
+from .figures import Estimate, Samples
+from .results import Reading
+from .verdicts import Row, judge_each
+
+# Those of native/cycle_collector.c and programs/cycles.py.
+SHAPES = ["pairs", "ring", "random", "aged"]
+OBJECTS = 1_000_000
+SLICE_MICROSECONDS = 1000
+RUNS = 11
+
+# What a reading is of, in seconds. These stand where other readings have an allocator.
+CPYTHON = "CPython"
+WHOLE = "whole"
+SLICED = "sliced"
+LONGEST = "longest slice"
+LONGEST_WORKING = "longest slice in processor time"
+NEARLY_LONGEST = "99th percentile of slices"
+
+
+def run(command: list[str], settings: dict[str, str]) -> list[str]:
+    what = " ".join(command)
+    with TemporaryDirectory() as folder:
+        output = Path(folder, "output")
+        with processes.started(command, settings, output) as process:
+            if not processes.ends_within(process.pid, processes.TIMEOUT_SECONDS):
+                raise BenchError(f"{what} did not end in time")
+            if process.wait() != 0 or processes.has_report(output):
+                failure = f"status {process.returncode}: {processes.errors(output)}"
+                raise BenchError(f"{what} failed with {failure}")
+        return output.read_text().split()
+
+
+def measure_round(moat: Allocator, shape: str, number: int) -> Iterator[Reading]:
+    graph = [shape, str(OBJECTS)]
+    own = [str(native("cycle_collector")), *graph]
+    sliced = [SLICED, LONGEST, LONGEST_WORKING, NEARLY_LONGEST]
+    # CPython has its own allocator, as it usually does.
+    runs = [
+        (["/usr/bin/python3", str(BENCH / "programs" / "cycles.py"), *graph], {}, [CPYTHON]),
+        (own, moat.settings(), [WHOLE]),
+        ([*own, str(SLICE_MICROSECONDS)], moat.settings(), sliced),
+    ]
+    first = number % len(runs)
+    checksums = set()
+    for command, settings, names in runs[first:] + runs[:first]:
+        checksum, *figures = run(command, settings)
+        checksums.add(checksum)
+        for name, figure in zip(names, figures, strict=True):
+            yield Reading(shape, name, number, float(figure))
+    if len(checksums) != 1:
+        raise BenchError(f"the programs built different graphs for {shape}")
+
+
+def measure(moat: Allocator, runs: int) -> list[Reading]:
+    note("collecting cycles on Moat and in CPython")
+    return [
+        reading
+        for number in range(runs)
+        for shape in SHAPES
+        for reading in measure_round(moat, shape, number)
+    ]
+
+
+def worst_milliseconds(readings: list[Reading], shape: str, name: str) -> Estimate | None:
+    found = [each.value for each in readings if (each.workload, each.allocator) == (shape, name)]
+    return Estimate(1000 * max(found)) if found else None
+
+
+def rows(readings: list[Reading]) -> Iterator[Row]:
+    times = Samples(readings)
+    each = {shape: times.ratio([shape], WHOLE, CPYTHON) for shape in SHAPES}
+    yield judge_each(f"collecting {OBJECTS:,} objects in cycles, time against CPython", each, 1)
+    for name in (LONGEST, LONGEST_WORKING):
+        each = {shape: worst_milliseconds(readings, shape, name) for shape in SHAPES}
+        what = f"cycle collector with {SLICE_MICROSECONDS / 1000:g} ms, {name} of any run, ms"
+        yield judge_each(what, each, 2, below=True)

@@ -1,0 +1,26 @@
+scenario_tests(cycle_graphs.c WITH cycle_nodes.c WAYS shared ubsan)
+scenario_tests(cycle_lives.c WITH cycle_nodes.c WAYS shared static)
+scenario_tests(cycle_limits.c WITH cycle_nodes.c WAYS shared)
+scenario_tests(cycle_drawings.c WITH cycle_nodes.c WAYS shared)
+scenario_tests(cycle_pointers.cpp WAYS shared)
+
+# Builds the manual's first example in that language as it stands, and runs it.
+function(cycle_example language extension)
+    set(manual ${PROJECT_SOURCE_DIR}/docs/cycles.md)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
+    file(READ ${manual} text)
+    if(NOT text MATCHES "```${language}\n([^`]*)```")
+        message(FATAL_ERROR "${manual} has no example in ${language}")
+    endif()
+    set(name cycle_example_${extension})
+    file(CONFIGURE OUTPUT ${name}.${extension} CONTENT "@CMAKE_MATCH_1@" @ONLY)
+    add_executable(reclaim_${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.${extension})
+    target_link_libraries(reclaim_${name} PRIVATE moat)
+    set_target_properties(reclaim_${name} PROPERTIES CXX_STANDARD 11)
+    add_test(NAME reclaim.${name} COMMAND reclaim_${name})
+    set_tests_properties(reclaim.${name} PROPERTIES
+        LABELS reclaim PASS_REGULAR_EXPRESSION "^2 objects\n0 objects\n$")
+endfunction()
+
+cycle_example(c c)
+cycle_example(cpp cpp)
