@@ -11,6 +11,7 @@
 #include "stress.h"
 
 #include <errno.h>
+#include <malloc.h>
 
 // The program is not linked to Moat, but runs with it preloaded.
 #pragma weak moat_collector_collect
@@ -91,6 +92,7 @@ static uint64_t build_garbage(moat_collector *collector, const char *shape, int6
     }
     moat_object_release(nodes[0]);
     free(nodes);
+    malloc_trim(0); // or some free in a slice would pay for giving that array back
     return checksum;
 }
 

@@ -89,7 +89,7 @@ static size_t free_next(moat_collector *collector) {
     }
     // Unless it was resurrected, an unlink has kept a reference, and would only do so again.
     object->state = OBJECT_QUIET;
-    if (node->is_wanted) {
+    if (node->edges_end == WANTED) {
         cycle_suspect(collector, object);
     }
     return 1;
@@ -97,7 +97,8 @@ static size_t free_next(moat_collector *collector) {
 
 // The first chunks stay, so that small cycles are found when memory has run out.
 static size_t shrink_tables(moat_collector *collector) {
-    if (!cycle_table_shrink(&collector->nodes) && !cycle_table_shrink(&collector->edges)) {
+    if (!cycle_table_shrink(&collector->nodes) && !cycle_table_shrink(&collector->edges) &&
+        !cycle_table_shrink(&collector->fingerprints)) {
         begin_phase(collector, PHASE_IDLE);
     }
     return UNKNOWN_WORK;
@@ -109,9 +110,6 @@ static size_t take_step(moat_collector *collector, size_t allowance) {
         return UNKNOWN_WORK;
     }
     switch (collector->round.phase) {
-    case PHASE_IDLE:
-        cycle_begin_round(collector);
-        return 1;
     case PHASE_COPY:
     case PHASE_RECOPY:
         return cycle_copy(collector, allowance);
@@ -123,6 +121,7 @@ static size_t take_step(moat_collector *collector, size_t allowance) {
         return unlink_next(collector);
     case PHASE_FREE:
         return free_next(collector);
+    case PHASE_IDLE:
     case PHASE_SHRINK:
         break;
     }
@@ -144,6 +143,9 @@ static bool has_passed(uint64_t deadline) {
 
 // Begins a round or goes on with it, for one step at least. Returns whether it has ended.
 static bool run_round(moat_collector *collector, uint64_t deadline) {
+    if (is_between_rounds(collector)) {
+        cycle_begin_round(collector, deadline != NO_DEADLINE);
+    }
     size_t work = WORK_BETWEEN_LOOKS;
     for (;;) {
         work += take_step(collector, excess_over(WORK_BETWEEN_LOOKS, work));
@@ -224,7 +226,8 @@ EXPORT moat_collector *moat_collector_create(unsigned flags) {
     ring_clear(&collector->backlog);
     bool has_nodes = cycle_table_open(&collector->nodes, sizeof(struct cycle_node));
     bool has_edges = cycle_table_open(&collector->edges, sizeof(uint32_t));
-    if (!has_nodes || !has_edges) {
+    bool has_fingerprints = cycle_table_open(&collector->fingerprints, sizeof(uint32_t));
+    if (!has_nodes || !has_edges || !has_fingerprints) {
         moat_collector_destroy(collector);
         errno = ENOMEM;
         return NULL;

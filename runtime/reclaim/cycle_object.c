@@ -28,7 +28,7 @@ void cycle_suspect(moat_collector *collector, moat_object *object) {
         return;
     }
     if (is_condemned(collector, object)) {
-        node_at(collector, state - OBJECT_FIRST_NODE)->is_wanted = true;
+        node_at(collector, state - OBJECT_FIRST_NODE)->edges_end = WANTED;
         return;
     }
     if (state >= OBJECT_FIRST_NODE) {
@@ -57,6 +57,7 @@ void cycle_destroy(moat_collector *collector, moat_object *object) {
 static void unmap_collector(moat_collector *collector) {
     cycle_table_close(&collector->nodes);
     cycle_table_close(&collector->edges);
+    cycle_table_close(&collector->fingerprints);
     pages_unmap(collector, sizeof *collector);
 }
 

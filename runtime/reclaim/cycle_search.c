@@ -13,7 +13,6 @@ enum {
     NODES_JUDGED_TOGETHER = 8,
     // So many nodes and edges are copied again without a pause: 0.3 ms, if each misses the cache.
     MOST_CONFIRMED_AT_ONCE = 2000,
-    FINGERPRINT_MASK = INT32_MAX,
     NAME_BYTES = 100,
 };
 
@@ -27,10 +26,6 @@ struct traversal {
     uint32_t fingerprint;
 };
 
-static uint32_t *edge_at(const moat_collector *collector, uint32_t index) {
-    return cycle_table_at(&collector->edges, index, sizeof(uint32_t));
-}
-
 static uint32_t edges_start(const moat_collector *collector, uint32_t index) {
     return index == 0 ? 0 : node_at(collector, index - 1)->edges_end;
 }
@@ -39,14 +34,16 @@ static uint32_t older_generation(const moat_collector *collector) {
     return OBJECT_SUSPECT_EVEN + OBJECT_SUSPECT_ODD - collector->suspect_state;
 }
 
-void cycle_begin_round(moat_collector *collector) {
+void cycle_begin_round(moat_collector *collector, bool is_timed) {
     if (ring_is_empty(&collector->seeds)) { // a starved round leaves some
         ring_move_all(&collector->seeds, &collector->suspects);
         collector->suspect_state = older_generation(collector);
     }
     bool was_starved = collector->round.is_starved;
-    collector->round =
-        (struct cycle_round){.phase = PHASE_COPY, .last_spared = NO_NODE, .is_frugal = was_starved};
+    collector->round = (struct cycle_round){.phase = PHASE_COPY,
+                                            .last_spared = NO_NODE,
+                                            .is_timed = is_timed,
+                                            .is_frugal = was_starved};
 }
 
 static bool awaits_node(const moat_collector *collector, const moat_object *object) {
@@ -61,10 +58,13 @@ static void put_off(moat_collector *collector, moat_object *object) {
 }
 
 FAST_PATH void add_node(moat_collector *collector, moat_object *object) {
-    if (!cycle_table_make_room(&collector->nodes)) {
+    bool is_timed = collector->round.is_timed;
+    if (!cycle_table_make_room(&collector->nodes) ||
+        (is_timed && !cycle_table_make_room(&collector->fingerprints))) {
         put_off(collector, object);
         return;
     }
+    collector->fingerprints.count += is_timed;
     uint32_t index = collector->nodes.count++;
     *node_at(collector, index) = (struct cycle_node){.object = object, .outside = object->count};
     object->state = OBJECT_FIRST_NODE + index;
@@ -151,23 +151,30 @@ static void add_edge(const void *target, void *context) {
     traversal->fingerprint += (uint32_t)fold_multiply((uintptr_t)target, MIXER);
     struct sighting seen = {traversal->holder, (moat_object *)target, NULL};
     if (cycle_table_make_room(&collector->edges)) {
-        seen.edge = edge_at(collector, collector->edges.count++);
+        seen.edge = word_at(&collector->edges, collector->edges.count++);
         *seen.edge = NO_NODE;
     }
     settle_later(collector, seen);
 }
 
+static void note_fingerprint(const struct traversal *traversal, uint32_t index) {
+    uint32_t *before = word_at(&traversal->collector->fingerprints, index);
+    if (traversal->collector->round.is_recopied && *before != traversal->fingerprint) {
+        cycle_suspect(traversal->collector, traversal->holder); // garbage does not change
+    }
+    *before = traversal->fingerprint;
+}
+
 static size_t copy_next_node(moat_collector *collector) {
+    uint32_t index = collector->round.cursor;
     struct cycle_node *node = NULL;
     moat_object *object = take_next_node(collector, &node);
     struct traversal traversal = {.collector = collector, .holder = object};
     if (object != NULL) {
         object->type->traverse(object, add_edge, &traversal);
-        uint32_t fingerprint = traversal.fingerprint & FINGERPRINT_MASK;
-        if (collector->round.is_recopied && fingerprint != node->fingerprint) {
-            cycle_suspect(collector, object); // garbage does not change
+        if (collector->round.is_timed) {
+            note_fingerprint(&traversal, index);
         }
-        node->fingerprint = fingerprint & FINGERPRINT_MASK;
     }
     node->edges_end = collector->edges.count;
     return TRAVERSE_WORK + traversal.visits;
@@ -219,7 +226,7 @@ static size_t follow_edges(moat_collector *collector) {
     }
     size_t count = min_size(round->edges_end - round->next_edge, WORK_BETWEEN_LOOKS);
     for (size_t done = 0; done < count; done++) {
-        uint32_t target = *edge_at(collector, round->next_edge++);
+        uint32_t target = *word_at(&collector->edges, round->next_edge++);
         if (target != NO_NODE) {
             spare_node(collector, target);
         }
@@ -279,12 +286,14 @@ size_t cycle_sift(moat_collector *collector) {
         return NODE_WORK;
     }
     uint32_t start = edges_start(collector, round->cursor);
+    uint32_t fingerprint = *word_at(&collector->fingerprints, round->cursor);
     struct cycle_node *node = NULL;
     moat_object *object = take_next_node(collector, &node);
     if (object != NULL) {
         round->sifted_edges += node->edges_end - start;
         node->outside = object->count;
         object->state = OBJECT_FIRST_NODE + round->sifted;
+        *word_at(&collector->fingerprints, round->sifted) = fingerprint;
         *node_at(collector, round->sifted++) = *node;
     }
     return NODE_WORK;

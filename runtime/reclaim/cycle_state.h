@@ -35,6 +35,7 @@ enum {
 
 #define PINNED_COUNT UINT32_MAX
 #define NO_NODE UINT32_MAX
+#define WANTED UINT32_MAX
 
 enum {
     MOST_SIGHTINGS = 16,
@@ -44,17 +45,15 @@ enum {
 struct cycle_node {
     // NULL once it is spared.
     moat_object *object;
-    // Its edges start where those of the node before it end.
+    // Its edges start where those of the node before it end. Once it is condemned they are of no
+    // use, and this becomes WANTED if the object is retained or touched.
     uint32_t edges_end;
-    // In the stack of spared nodes whose edges are yet to be followed, or in a pile of unlinked
-    // ones.
-    uint32_t below;
-    // Its count, less the edges that come to it.
-    uint32_t outside;
-    // Of its targets, in any order.
-    uint32_t fingerprint : 31;
-    // Retained or touched since it was condemned.
-    bool is_wanted : 1;
+    union {
+        // Its count, less the edges that come to it.
+        uint32_t outside;
+        // Later, the next in the stack of spared nodes, or in its pile of unlinked ones.
+        uint32_t below;
+    };
 };
 
 // A reference that traverse has reported. It waits while its target is fetched into the cache.
@@ -88,6 +87,7 @@ struct cycle_round {
     size_t sifted_edges;  // and their edges
     uint32_t first_fresh; // from this node on, every edge to it was seen in the present slice
     bool is_doubtful;     // the program has run since the first copy began
+    bool is_timed;        // so it may be interrupted
     bool is_recopied;
     bool must_not_pause;
     bool is_starved; // a table could not grow
@@ -110,8 +110,9 @@ struct moat_collector {
     moat_object backlog;  // for slices to destroy
     struct cycle_round round;
     struct cycle_table nodes;
-    struct cycle_table edges; // each the index of its target's node, or NO_NODE
-    uint32_t sightings_made;  // these two are equal between slices, and may wrap
+    struct cycle_table edges;        // each the index of its target's node, or NO_NODE
+    struct cycle_table fingerprints; // in a timed round, of each node's targets in any order
+    uint32_t sightings_made;         // these two are equal between slices, and may wrap
     uint32_t sightings_settled;
     struct sighting sightings[MOST_SIGHTINGS];
     uint32_t piles[MOST_PILES]; // the top node of each, or NO_NODE
@@ -132,6 +133,10 @@ static inline const char *type_name_of(const moat_object *object) {
 
 static inline struct cycle_node *node_at(const moat_collector *collector, uint32_t index) {
     return cycle_table_at(&collector->nodes, index, sizeof(struct cycle_node));
+}
+
+static inline uint32_t *word_at(const struct cycle_table *table, uint32_t index) {
+    return cycle_table_at(table, index, sizeof(uint32_t));
 }
 
 // The header, and what follows it. Always inlined, or gcc drops the call as having no effect.
