@@ -3,6 +3,9 @@
 
 #include "os/base.h"
 
+// SipHash-2-4. Whoever does not know the secret can neither foresee it nor make it collide.
+uint64_t keyed_hash(const uint64_t secret[2], const void *bytes, size_t size);
+
 // Takes the secret stream's key from the kernel. Nothing else here makes a system call.
 void random_start(void);
 

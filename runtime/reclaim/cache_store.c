@@ -2,7 +2,6 @@
 
 #include "os/bytes.h"
 #include "os/random.h"
-#include "reclaim/cache_hash.h"
 #include "reclaim/owned.h"
 
 #include <errno.h>

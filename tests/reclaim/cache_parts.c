@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reclaim/cache_hash.h"
+#include "os/random.h"
 #include "reclaim/cache_table.h"
 
 #include <cmocka.h>

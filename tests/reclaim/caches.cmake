@@ -10,7 +10,7 @@ scenario_tests(expiry_ticks.c WITH cache_support.c WAYS shared)
 scenario_tests(caches_in_cxx.cpp WAYS shared)
 
 add_executable(reclaim_cache_parts cache_parts.c
-    ${PROJECT_SOURCE_DIR}/runtime/reclaim/cache_hash.c
+    ${PROJECT_SOURCE_DIR}/runtime/os/random.c
     ${PROJECT_SOURCE_DIR}/runtime/reclaim/cache_table.c)
 target_include_directories(reclaim_cache_parts PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(reclaim_cache_parts PRIVATE PkgConfig::cmocka)
