@@ -6,9 +6,13 @@
 #include <jerror.h>
 #include <jpeglib.h>
 
+// Each scan of a progressive file goes over the whole image, yet may take only a few bytes.
+enum { MOST_SCANS = 100 };
+
 struct reader {
     struct jpeg_decompress_struct jpeg;
     struct jpeg_error_mgr errors;
+    struct jpeg_progress_mgr progress;
 };
 
 static void reject(j_common_ptr jpeg) {
@@ -23,6 +27,12 @@ static void judge_message(j_common_ptr jpeg, int level) {
     if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR &&
         code != JWRN_ADOBE_XFORM) {
         reject(jpeg);
+    }
+}
+
+static void limit_scans(j_common_ptr jpeg) {
+    if (((j_decompress_ptr)jpeg)->input_scan_number > MOST_SCANS) {
+        image_reject(jpeg->client_data, "it has more than 100 scans");
     }
 }
 
@@ -46,6 +56,8 @@ static void measure(struct image *image) {
 static void decode(const struct image *image, void *decoded) {
     struct reader reader;
     begin(&reader, image);
+    reader.progress = (struct jpeg_progress_mgr){.progress_monitor = limit_scans};
+    reader.jpeg.progress = &reader.progress;
     reader.jpeg.out_color_space = JCS_EXT_RGBA;
     jpeg_start_decompress(&reader.jpeg);
     while (reader.jpeg.output_scanline < image->height) {

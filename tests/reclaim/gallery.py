@@ -25,12 +25,12 @@ def png_file(width: int, height: int, pixels: bytes) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, parts))
 
 
+def segment(marker: int, body: bytes) -> bytes:
+    return struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body
+
+
 def grey_jpeg_file(side: int) -> bytes:
     """Each table has one code, for zero, so two bits make a square of 8 by 8 mid-grey pixels."""
-
-    def segment(marker: int, body: bytes) -> bytes:
-        return struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body
-
     return b"".join(
         [
             b"\xff\xd8",
@@ -40,6 +40,22 @@ def grey_jpeg_file(side: int) -> bytes:
             segment(0xC4, b"\x10\1" + bytes(16)),
             segment(0xDA, b"\1\1\0\0\x3f\0"),
             bytes(side * side // 256),
+            b"\xff\xd9",
+        ]
+    )
+
+
+def progressive_jpeg_file(scans: int) -> bytes:
+    """Mid-grey, 1024 by 1024. After the first scan, one code says that no square has detail."""
+    return b"".join(
+        [
+            b"\xff\xd8",
+            segment(0xDB, b"\0" + b"\1" * 64),
+            segment(0xC2, struct.pack(">BHHBBBB", 8, 1024, 1024, 1, 1, 0x11, 0)),
+            segment(0xC4, b"\x00\1" + bytes(16)),
+            segment(0xC4, b"\x10\1" + bytes(15) + b"\xe0"),
+            segment(0xDA, b"\1\1\0\0\0\0") + bytes(128 * 128 // 8),
+            (segment(0xDA, b"\1\1\0\1\x3f\0") + b"\0\1") * (scans - 1),
             b"\xff\xd9",
         ]
     )
@@ -148,6 +164,7 @@ class Gallery(unittest.TestCase):
         cases = [
             (png_file(97, 83, noise), noise, "97x83x1"),
             (grey_jpeg_file(128), b"\x80\x80\x80\xff" * 128 * 128, "128x128x1"),
+            (progressive_jpeg_file(100), b"\x80\x80\x80\xff" * 1024 * 1024, "1024x1024x1"),
             (gif_file(21, 22, frames), played(21, 22, frames), "21x22x30"),
         ]
         output = self.output_of("--view=1", "--checksums", *(self.write(case[0]) for case in cases))
@@ -166,6 +183,7 @@ class Gallery(unittest.TestCase):
             (b"", "not a JPEG, PNG or GIF file"),
             (b"<svg/>", "not a JPEG, PNG or GIF file"),
             (grey_jpeg_file(128)[:-30], "JPEG: Premature end"),
+            (progressive_jpeg_file(101), "JPEG: it has more than 100 scans"),
             (png_file(8, 8, bytes(256))[:-20], "PNG: "),
             (png_file(50000, 50000, b""), "more than 1 GiB"),
             (gif_file(9, 9, random_frames(2))[:-9], "GIF: the file ends too soon"),
