@@ -1,4 +1,6 @@
 // Caches and discardable blocks beside the guard, canaries, scans and private heaps.
+#include <malloc.h>
+
 #include "cache_support.h"
 #include "inspect/hiding.h"
 #include "support/violations.h"
@@ -27,6 +29,7 @@ static moat_action use_the_block(const moat_violation *violation, void *seen) {
 }
 
 MOAT_SCENARIO(a_broken_canary_is_reported_at_the_drop_under_no_lock) {
+    make_locks_block();
     const void *seen = NULL;
     watch_violations();
     moat_on_violation(use_the_block, (void *)&seen);
@@ -64,6 +67,48 @@ MOAT_SCENARIO(pointers_in_an_unpinned_block_are_seen_until_it_is_dropped) {
     REQUIRE_EQUAL(count_leaks(), 0);
     moat_expiry_shed();
     REQUIRE_EQUAL(count_leaks(), 128);
+}
+
+enum { TARGET_SIZE = 1000 };
+
+static int build_with_dangling_pointer(void *contents, size_t size, void *target) {
+    memset(contents, 0, size);
+    hidden_store(contents, *(hidden *)target, 0);
+    hidden_free(*(hidden *)target);
+    return 0;
+}
+
+// A trim sweeps. This fills every gap, so that it does not matter which is taken first.
+static __attribute__((noinline)) bool is_reused(hidden target) {
+    malloc_trim(0);
+    for (size_t count = 0; count < 2000; count++) {
+        hidden other = hidden_block(TARGET_SIZE);
+        if (target - other < TARGET_SIZE || other - target < TARGET_SIZE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Live neighbours keep the target's place as it is.
+static __attribute__((noinline)) hidden dangle_from_an_idle_block(void) {
+    block = moat_discardable_create(MIB, 0);
+    hidden row[] = {hidden_block(TARGET_SIZE), hidden_block(TARGET_SIZE),
+                    hidden_block(TARGET_SIZE)};
+    REQUIRE(moat_discardable_pin(block, build_with_dangling_pointer, &row[1]) != NULL);
+    REQUIRE_EQUAL(moat_discardable_unpin(block), 0);
+    return row[1];
+}
+
+MOAT_SCENARIO(a_sweep_sees_the_word_that_made_way_for_a_mark) {
+    set_options("quarantine=sweep,random=off");
+    scrub(); // in its first call, the loader saves registers below what it clears
+    hidden target = dangle_from_an_idle_block();
+    scrub();
+    REQUIRE(!is_reused(target));
+    REQUIRE_EQUAL(moat_discardable_drop(block), 0);
+    scrub();
+    REQUIRE(is_reused(target));
 }
 
 static __attribute__((noinline)) void fill_cache(void) {

@@ -121,6 +121,7 @@ static uint64_t clock_that_calls_back(void) {
 }
 
 MOAT_SCENARIO(callbacks_run_under_no_lock) {
+    make_locks_block();
     stop_the_clock();
     own_cache =
         new_cache((moat_cache_options){2 * CHARGE(100), 1000, 0, dispose_and_call_back, &disposed});
@@ -143,6 +144,7 @@ static void destroy_inner_cache(void *value, void *unused) {
 }
 
 MOAT_SCENARIO(a_cache_may_hold_caches) {
+    make_locks_block();
     moat_cache *before = cache_for(5, 0, 0);
     moat_cache *outer = new_cache((moat_cache_options){MIB, 10, .dispose = destroy_inner_cache});
     moat_cache *after = cache_for(5, 0, 0);

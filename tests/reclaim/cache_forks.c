@@ -116,6 +116,7 @@ static int fork_and_build(void *contents, size_t size, void *child) {
 }
 
 MOAT_SCENARIO(a_builder_that_forks_finishes_in_both) {
+    make_locks_block();
     pid_t child = -1;
     block = moat_discardable_create(SIZE, 0);
     REQUIRE(moat_discardable_pin(block, fork_and_build, &child) != NULL);

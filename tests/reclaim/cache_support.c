@@ -1,5 +1,7 @@
 #include "cache_support.h"
 
+#include <sys/single_threaded.h>
+
 static uint64_t now;
 
 static uint64_t read_stopped_clock(void) {
@@ -12,6 +14,15 @@ void stop_the_clock(void) {
 
 void pass_milliseconds(uint64_t count) {
     __atomic_add_fetch(&now, count * 1000000, __ATOMIC_RELAXED);
+}
+
+static void *end_at_once(void *unused) {
+    return unused;
+}
+
+void make_locks_block(void) {
+    run_on_thread(end_at_once, NULL);
+    REQUIRE(!__libc_single_threaded);
 }
 
 int build_pattern(void *contents, size_t size, void *count) {

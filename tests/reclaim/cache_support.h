@@ -12,6 +12,9 @@
 void stop_the_clock(void);
 void pass_milliseconds(uint64_t count);
 
+// Until a process has had a second thread, a lock that is taken twice does not block.
+void make_locks_block(void);
+
 // A builder that calls write_pattern. Unless `count` is NULL, it adds one to that size_t.
 int build_pattern(void *contents, size_t size, void *count);
 // A block that has been built so, and unpinned.

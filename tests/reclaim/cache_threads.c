@@ -138,3 +138,30 @@ MOAT_SCENARIO(a_slow_callback_holds_nobody_up_and_loses_no_shed) {
     join_thread(thread);
     REQUIRE_EQUAL(disposed, 2);
 }
+
+static int build_past_a_cancellation(void *contents, size_t size, void *count) {
+    pthread_testcancel();
+    return build_pattern(contents, size, count);
+}
+
+static void dispose_past_a_cancellation(void *value, void *count) {
+    pthread_testcancel();
+    count_and_free(value, count);
+}
+
+static void *call_back_while_cancelled(void *unused) {
+    REQUIRE_EQUAL(pthread_cancel(pthread_self()), 0);
+    REQUIRE(moat_discardable_pin(blocks[0], build_past_a_cancellation, &builds) != NULL);
+    moat_expiry_shed();
+    pthread_testcancel();
+    return unused;
+}
+
+MOAT_SCENARIO(cancellation_waits_until_the_callbacks_are_over) {
+    blocks[0] = moat_discardable_create(BLOCK_SIZE, 0);
+    cache = new_cache((moat_cache_options){MIB, 0, 0, dispose_past_a_cancellation, &disposed});
+    REQUIRE_EQUAL(put_number(cache, 0, 0, 0), 0);
+    REQUIRE(run_on_thread(call_back_while_cancelled, NULL) == PTHREAD_CANCELED);
+    REQUIRE(builds == 1 && disposed == 1);
+    REQUIRE(is_kept(blocks[0], BLOCK_SIZE) && moat_cache_destroy(cache) == 0);
+}

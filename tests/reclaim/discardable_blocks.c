@@ -115,6 +115,7 @@ static int build_from_another(void *contents, size_t size, void *own) {
 }
 
 MOAT_SCENARIO(a_builder_may_use_other_blocks) {
+    make_locks_block();
     moat_discardable *block = moat_discardable_create(MIB, 0);
     void *contents = moat_discardable_pin(block, build_from_another, block);
     REQUIRE(contents != NULL && holds_pattern(contents, MIB));
