@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Cross-compiles the runtime with the tests of its NEON code, its guard and its unwinder, and runs
-# them in qemu.
+# Cross-compiles the runtime with the tests of its NEON code, its guard, its caches and its
+# unwinder, and runs them in qemu.
 #
 # usage: tests/aarch64.sh BUILD_FOLDER
 set -euo pipefail
@@ -59,6 +59,17 @@ for program in string_cases string_promises numbers conversions results fortifie
 done
 for program in printing print_names print_fuzz scanning scan_fuzz stream_reading stream_writing; do
     guard "$program" tests/guard/stream_fixtures.c
+done
+
+# The emulator does not pass on advice to take pages, so the kernel's part is left out.
+for program in discardable_blocks cache_model cache_threads; do
+    "${compile[@]}" "tests/reclaim/$program.c" tests/reclaim/cache_support.c "$out/support.o" \
+        -Wl,--no-as-needed "$out/libmoat.so" -o "$out/$program"
+    sed -n 's/^MOAT_SCENARIO(\(.*\)) {/\1/p' "tests/reclaim/$program.c" | while read -r scenario; do
+        echo "aarch64: $program.$scenario"
+        tests/support/run.sh moat none none qemu-aarch64 -L /usr/aarch64-linux-gnu \
+            "$out/$program" "$scenario" </dev/null
+    done
 done
 
 # The unwinder by itself, with and without signed return addresses.
