@@ -100,6 +100,10 @@ def path_conditions(source: Source) -> Iterator[str]:
     yield "(get-info :rlimit)\n"
 
 
+def on_the_wire(command: list[str]) -> str:
+    return f"*{len(command)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in command)
+
+
 def redis_commands(source: Source) -> Iterator[str]:
     """Cache, session, queue and leader-board traffic, in Redis's wire protocol."""
     for _ in range(40000):
@@ -114,8 +118,23 @@ def redis_commands(source: Source) -> Iterator[str]:
             ["SADD", f"tags:{user}", source.text(1, 1), source.text(1, 1)],
             ["DEL", f"{source.choice(['page', 'user', 'tags'])}:{source.randrange(20000)}"],
         ]
-        for command in commands:
-            yield f"*{len(command)}\r\n" + "".join(f"${len(w)}\r\n{w}\r\n" for w in command)
+        yield from map(on_the_wire, commands)
+
+
+def redis_refill(source: Source) -> Iterator[str]:
+    """Fills Redis, deletes nine keys in ten at random, adds larger values, and lets it rest."""
+    fill = (
+        "for n = 1, ARGV[2] do "
+        "redis.call('SETRANGE', ARGV[1] .. n, ARGV[3] + n * 7919 % ARGV[4], 'v') end"
+    )
+    keys = 600_000
+    yield on_the_wire(["EVAL", fill, "0", "old:", str(keys), "100", "400"])
+    doomed = source.sample(range(1, keys + 1), keys * 9 // 10)
+    for start in range(0, len(doomed), 100):
+        yield on_the_wire(["DEL", *(f"old:{number}" for number in doomed[start : start + 100])])
+    yield on_the_wire(["EVAL", fill, "0", "new:", str(keys // 20), "1000", "2000"])
+    yield on_the_wire(["DBSIZE"])
+    yield on_the_wire(["BLPOP", "nothing", "2"])
 
 
 GENERATORS: dict[str, Callable[[Source], Iterator[str]]] = {
@@ -125,6 +144,7 @@ GENERATORS: dict[str, Callable[[Source], Iterator[str]]] = {
     "documents.txt": documents,
     "paths.smt2": path_conditions,
     "commands.resp": redis_commands,
+    "refill.resp": redis_refill,
 }
 
 

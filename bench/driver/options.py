@@ -18,6 +18,7 @@ parts (all of them take about an hour on 2 cores):
   sampling     what sample=auto costs
   inspection   moat profile and moat leaks, against the plain run, Valgrind and heaptrack
   scans        the pauses of Redis in scans and sweeps, and scans of heaps of up to 10 GiB
+  endurance    the memory of a day of browsing, a refilled Redis, an idle pool of threads
 
 examples:
   bench/run race --runs 9 -a mimalloc3,moat -w programs

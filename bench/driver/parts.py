@@ -26,6 +26,7 @@ STARTUP_RUNS = 500
 STEADINESS_RUNS = 100
 DEFENCE_RUNS = 7
 INSPECTION_RUNS = 5
+ENDURANCE_RUNS = 2
 
 DEFENCE_WORKLOADS = ["python", "lua", "xmllint", "one_thread"]
 DEFENCE_COUNTED = ["xmllint", "short_mixed"]
@@ -81,6 +82,10 @@ def race(plan: Plan) -> None:
     variants = (MOAT, FAST, STRICT, UNGUARDED, SAMPLED)
     plan.race("programs", ["programs"], plan.peers_and(*variants), PROGRAM_RUNS)
     plan.race("stress", ["search", "stress", "latency"], plan.peers_and(MOAT, FAST), RUNS)
+
+
+def endure(plan: Plan) -> None:
+    plan.race("endurance", ["endurance"], plan.peers_and(MOAT), ENDURANCE_RUNS)
 
 
 def startup(plan: Plan) -> None:
@@ -205,4 +210,5 @@ PARTS: dict[str, Callable[[Plan], None]] = {
     "sampling": sampling,
     "inspection": inspect,
     "scans": time_scans,
+    "endurance": endure,
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from . import cost_tables, inspection_tables, race_tables, suite, targets
+from . import cost_tables, endurance, inspection_tables, race_tables, suite, targets
 from .allocators import PEERS
 from .markdown import table
 from .saved import Saved
@@ -57,5 +57,6 @@ def render(saved: Saved) -> str:
         *race_tables.sections(saved),
         *cost_tables.sections(saved),
         *inspection_tables.sections(saved),
+        *endurance.sections(saved.endurance),
     ]
     return "\n\n".join(parts)

@@ -20,7 +20,7 @@ from .results import (
 
 RACES = [
     *("programs", "stress", "startup", "steadiness-idle", "steadiness-loaded"),
-    *("defences", "short_calls", "sampling"),
+    *("defences", "short_calls", "sampling", "endurance"),
 ]
 
 
@@ -37,6 +37,7 @@ class Saved:
         self.defences = self.races["defences"]
         self.short_calls = self.races["short_calls"]
         self.sampling = self.races["sampling"]
+        self.endurance = self.races["endurance"]
         self.defence_counts = Samples(load("defence-counts", Reading))
         self.sampling_counts = Samples(load("sampling-counts", Reading))
         self.sharing = load("sharing", Count)

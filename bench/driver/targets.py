@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from . import inspection_targets, mistakes, scaling, sharing
+from . import endurance, inspection_targets, mistakes, scaling, sharing
 from .allocators import (
     FAST,
     FLOOR,
@@ -158,4 +158,5 @@ def rows(saved: Saved) -> list[Row]:
         mistakes_row(saved, MOAT),
         mistakes_row(saved, STRICT),
         *inspection_targets.rows(saved),
+        *endurance.rows(saved.endurance),
     ]
