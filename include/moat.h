@@ -36,6 +36,11 @@ int moat_free_sized(void *p, size_t size);
 /* Frees p, and never hands its address out again. 0, or EINVAL after a report. */
 int moat_free_forever(void *p);
 
+/* Whether the block that starts at p keeps mostly free memory from going back. If so, the next
+   block of its size that this thread allocates is put among fuller ones: allocate, copy, and free
+   p. */
+MOAT_ADDRESS_ONLY bool moat_worth_moving(const void *p);
+
 /* ---- Handles ---- */
 
 /* A pointer that knows when its block has been freed. All zeros is a handle to nothing. */

@@ -20,8 +20,9 @@ SECTIONS {
         EXCLUDE_FILE(*/fault.c.o */disposition.c.o */signal_stack.c.o) *.dir/fault/*(.text)
         EXCLUDE_FILE(*/reporter.c.o */delivery.c.o */journal.c.o */workspace.c.o)
             *.dir/report/*(.text)
-        EXCLUDE_FILE(*/control.c.o */recorder.c.o) *.dir/inspect/*(.text)
-        *.dir/stack/*(.text) *.dir/reclaim/*(.text)
+        EXCLUDE_FILE(*/attendant.c.o */control.c.o */recorder.c.o) *.dir/inspect/*(.text)
+        EXCLUDE_FILE(*/trimmer.c.o) *.dir/reclaim/*(.text)
+        *.dir/stack/*(.text) */os/shortage.c.o(.text)
         *bundled.o(.text .text.*)
     }
 } INSERT AFTER .eh_frame;
@@ -30,6 +31,7 @@ SECTIONS {
 SECTIONS {
     .bss.on_demand : {
         */options/pool.c.o(.bss) */report/bugs.c.o(.bss) */report/suppression.c.o(.bss)
+        */os/shortage.c.o(.bss)
         EXCLUDE_FILE(*/control.c.o */recorder.c.o) *.dir/inspect/*(.bss)
         EXCLUDE_FILE(*/readable.c.o) *.dir/stack/*(.bss)
     }

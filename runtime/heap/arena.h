@@ -5,7 +5,7 @@
 // them. A private heap has an arena of its own, which the calls on all arenas leave out.
 #pragma once
 
-#include "heap/slab.h"
+#include "heap/shelves.h"
 #include "os/lock.h"
 
 enum {
@@ -17,15 +17,23 @@ enum {
 
 struct arena {
     struct lock lock;
-    size_t units;
-    size_t lent_bytes;   // in live and held slots
-    size_t lent_at_trim; // raised by each slab that it has gained since
-    struct shelf {
-        struct list open;    // slabs with an available slot; the longest waiting is first
-        uint32_t open_count; // may be read without the lock, as a hint
-        uint32_t units;      // likewise
-    } shelves[CLASS_COUNT];
+    // These are trimming's.
+    size_t told_spare_bytes; // what the reserve has heard
+    size_t told_due_bytes;
+    uint64_t visits;        // to take or give slots
+    uint64_t seen_visits;   // when stock was last taken
+    uint64_t tidied_visits; // when it was last found idle
+    struct shelves shelves;
 };
+
+struct arena *arena_at(size_t index);
+// The first arena that exists, from `index` on; or ARENA_COUNT.
+size_t arena_next(size_t index);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name
+#define FOR_EACH_ARENA(index) \
+    for (size_t index = arena_next(0); index < ARENA_COUNT; index = arena_next(index + 1))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Returns the index of an arena, now counted as having one more thread; ARENA_COUNT on failure.
 size_t arena_join(void);
@@ -44,14 +52,15 @@ size_t arena_take(size_t index, size_t class, struct slot *slots, size_t wanted,
 // Returns held slots to their arenas, whichever those are. True if memory went back to the system.
 bool arenas_give(const struct slot *slots, size_t count);
 
-// Destroys the empty slabs that arenas keep for their threads. True if memory went back to the
-// system.
-bool arenas_destroy_kept_slabs(void);
+// Whether this held slot is all that keeps its slab alive.
+bool arenas_lend_only(struct slot slot);
+// Whether the slab of a live block has a third free, while another is to be filled before it.
+bool arenas_would_drain(const void *block, size_t class);
 
-// Purges the free pages inside slabs, or only in arenas that are mostly empty.
-// Returns whether there were any.
-bool arenas_trim(bool only_sparse);
-bool arena_trim(size_t index);
+// These destroy the empty slabs that arenas keep for their threads. True if memory went back to the
+// system.
+bool arena_destroy_kept_slabs(size_t index);
+bool arenas_destroy_kept_slabs(void);
 
 // The bytes of live and held slots.
 size_t arena_lent_bytes(size_t index);

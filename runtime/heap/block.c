@@ -5,6 +5,7 @@
 #include "heap/private.h"
 #include "heap/purge.h"
 #include "heap/quarantine.h"
+#include "heap/recall.h"
 #include "heap/stash.h"
 #include "heap/waiting.h"
 #include "heap/window.h"
@@ -60,6 +61,7 @@ static bool make_room(struct cache *cache, size_t size) {
         return false;
     }
     cache_trim(cache);
+    recall_all(cache);
     arenas_destroy_kept_slabs();
     lock_acquire(&window_lock);
     samples_drain(cache->arena);

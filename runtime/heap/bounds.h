@@ -45,8 +45,12 @@ FAST_PATH bool bounds_find(const void *address, size_t unit, ptrdiff_t *room) {
     const struct bound *bound = &table[unit];
     size_t distance = bound->last - (uintptr_t)address;
     size_t index = distance * bound->reciprocal >> BOUND_SHIFT;
+    size_t to_slot_end = distance - index * bound->slot_size;
+    // An old table may turn to zeros at any time. If `states` is read last, that finds no live
+    // state.
+    __asm__("" : "+r"(bound) : "r"(to_slot_end));
     size_t state = PEEK(((const slot_state *)table)[bound->states - (ptrdiff_t)index]);
-    *room = (ptrdiff_t)(distance - index * bound->slot_size - (state >> SLACK_SHIFT));
+    *room = (ptrdiff_t)(to_slot_end - (state >> SLACK_SHIFT));
     return state_is_live((unsigned)state);
 }
 

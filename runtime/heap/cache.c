@@ -2,14 +2,13 @@
 
 #include "heap/metadata.h"
 #include "heap/private.h"
+#include "heap/recall.h"
+#include "heap/trimming.h"
+#include "heap/upkeep.h"
 #include "heap/waiting.h"
-#include "os/bytes.h"
 #include "os/random.h"
 
 enum {
-    OUTBOUND_STACK = 64,
-    OUTBOUND_DELAY = 4,
-    SHORTEST_STACK = 2,
     SHRINKING_STACK_DIVISOR = 4, // of the full length
     // A class of larger slots gets a bin only once the thread has shown that it needs one.
     LARGEST_EAGER_SLOT = 256,
@@ -21,6 +20,7 @@ enum {
     COMMON_ARENA = 0,
     IDLE_CHECK_UNITS = MIB / UNIT,
     NEARLY_EMPTY_BYTES = 16 * MIB,
+    SLOW_CALLS_FOR_UPKEEP = 16,
 };
 
 const struct cache no_cache = {.tag = TAG_ARENA + ARENA_COUNT};
@@ -28,70 +28,18 @@ const struct cache no_cache = {.tag = TAG_ARENA + ARENA_COUNT};
 struct lock shared_cache_lock;
 static struct cache *shared_cache;
 
-// Fills the empty places in a queue. It is never held, so whoever takes it from the stack drops it.
-static const slot_state never_held = STATE_AVAILABLE;
-static const struct slot blank = {NULL, (slot_state *)&never_held};
-
-static size_t stack_size_of(size_t class) {
-    return class == OUTBOUND ? OUTBOUND_STACK : size_classes[class].stack_size;
-}
-
-static size_t stack_limit(const struct bin *bin) {
-    return (size_t)(bin->bottom - bin->limit);
-}
-
-static void lengthen(struct bin *bin, size_t class) {
-    bin->limit = bin->bottom - min_size(2 * stack_limit(bin), stack_size_of(class));
-}
-
-static bool open_bin(struct bin *bin, size_t class) {
-    size_t delay = class == OUTBOUND ? OUTBOUND_DELAY : size_classes[class].delay;
-    struct slot *slots = metadata_allocate((stack_size_of(class) + delay) * sizeof *slots);
-    if (slots == NULL) {
-        return false;
-    }
-    struct slot *bottom = slots + stack_size_of(class);
-    for (size_t index = 0; index < delay; index++) {
-        bottom[index] = blank;
-    }
-    *bin = (struct bin){.top = bottom,
-                        .bottom = bottom,
-                        .limit = bottom - SHORTEST_STACK,
-                        .queue_mask = (uint16_t)(delay - 1),
-                        .slot_size = size_classes[class].slot_size};
-    return true;
-}
-
-// Moves slots towards the bottom of a stack.
-static struct slot *slide(struct slot *to, const struct slot *from, size_t count) {
-    return bytes_copy(to, from, count * sizeof *to);
-}
-
-// Returns all but the top `keep` ready slots to their arenas. True if memory went back to the
-// system.
-static bool flush(struct bin *bin, size_t keep) {
-    bool purged = arenas_give(bin->top + keep, bin_ready_count(bin) - keep);
-    bin->top = slide(bin->bottom - keep, bin->top, keep);
-    return purged;
-}
-
-// Returns all that an open bin has but the last `keep` slots to be freed, and makes it short.
-static bool drain(struct bin *bin, size_t keep) {
-    bool purged = flush(bin, 0);
-    bin->limit = bin->bottom - SHORTEST_STACK;
-    for (size_t age = keep; age <= bin->queue_mask; age++) {
-        struct slot *queued = &bin->bottom[(bin->turn - 1U - age) & bin->queue_mask];
-        purged |= arenas_give(queued, 1);
-        *queued = blank;
-    }
-    return purged;
-}
-
 // Each cached slot may be all that keeps a slab alive, so a heap that is emptying holds few.
-static bool shrink(struct cache *cache, size_t keep) {
+static void shrink(struct cache *cache) {
+    for (size_t class = 0; class < CLASS_COUNT; class ++) {
+        bin_drain(&cache->bins[class], SIZE_MAX);
+    }
+    cache->shrinking = true;
+}
+
+static bool trim(struct cache *cache) {
     bool purged = false;
     for (size_t class = 0; class < CLASS_COUNT; class ++) {
-        purged |= cache->bins[class].bottom != NULL && drain(&cache->bins[class], keep);
+        purged |= bin_trim(&cache->bins[class], class);
     }
     cache->shrinking = true;
     return purged;
@@ -109,37 +57,25 @@ static void note_growth(struct cache *cache, size_t units) {
     for (size_t class = 0; class < CLASS_COUNT; class ++) {
         struct bin *bin = &cache->bins[class];
         uint32_t digest = (uint32_t)(bin_ready_count(bin) << 16 | bin->turn);
-        if (bin->bottom != NULL && digest == cache->seen[class]) {
-            drain(bin, bin->slot_size <= LARGEST_IDLE_SLOT ? SIZE_MAX : 0);
+        if (digest == cache->seen[class]) {
+            bin_drain(bin, bin->slot_size <= LARGEST_IDLE_SLOT ? SIZE_MAX : 0);
         }
         cache->seen[class] = digest;
     }
+    if (cache->arena < ARENA_COUNT) {
+        trimming_note_growth();
+    }
 }
 
-// Fills the stack to half its limit, so that neither a refill nor a flush soon follows.
 static void refill(struct cache *cache, size_t class) {
-    struct bin *bin = &cache->bins[class];
-    size_t wanted = stack_limit(bin) / 2 - bin_ready_count(bin);
-    size_t growth = 0;
-    size_t taken =
-        arena_take(cache->arena, class, bin->top - wanted, wanted, &cache->placement, &growth);
-    if (taken < wanted) {
-        slide(bin->top - taken, bin->top - wanted, taken);
-    }
-    bin->top -= taken;
-    // They have waited long, and are out of the processor's cache.
-    for (size_t index = 0; UNLIKELY(PEEK(settings.sweeps)) && index < taken; index++) {
-        __builtin_prefetch(bin->top[index].start, 1);
-        __builtin_prefetch(bin->top[index].start + bin->slot_size - 1, 1);
-    }
-    lengthen(bin, class);
+    size_t growth = bin_refill(&cache->bins[class], class, cache->arena, &cache->placement);
     cache->shrinking = false;
     cache->seen[class] = UINT32_MAX;
     note_growth(cache, growth);
 }
 
 static struct slot take_one(struct cache *cache, size_t arena, size_t class) {
-    struct slot slot = blank;
+    struct slot slot = {0};
     size_t growth = 0;
     arena_take(arena, class, &slot, 1, &cache->placement, &growth);
     note_growth(cache, growth);
@@ -173,40 +109,39 @@ static struct slot pop(struct cache *cache, size_t class) {
         }
     }
     bool shuffled = option_of(settings_of(cache->arena), OPTION_RANDOM) == RANDOM_ORDER;
-    while (bin->bottom != NULL || open_bin(bin, class)) {
-        if (shuffled ? !bin_offers_a_choice(bin) : bin_ready_count(bin) == 0) {
+    while (bin->bottom != NULL || bin_open(bin, class)) {
+        if (shuffled ? !bin_offers_a_choice(bin, bin->top) : bin_ready_count(bin) == 0) {
             refill(cache, class);
         }
         if (bin_ready_count(bin) == 0) {
             break;
         }
         if (shuffled) {
-            bin_choose(bin, &cache->placement);
+            bin_choose(bin, bin->top, &cache->placement);
         }
         struct slot slot = *bin->top++;
         if (shuffled) {
-            bin_choose(bin, &cache->placement); // for strict's fast path
+            bin_choose(bin, bin->top, &cache->placement); // for strict's fast path
         }
         // Not held: a blank, or a slot that two frees at one instant put in two caches.
         if (state_is_held(PEEK(*slot.state))) {
             return slot;
         }
     }
-    return blank;
+    return (struct slot){0};
 }
 
 static void relieve(struct cache *cache, size_t class) {
     struct bin *bin = &cache->bins[class];
     bool was_full = bin->top == bin->limit;
     bool stays_short = cache->shrinking && class != OUTBOUND;
-    if (flush(bin, class == OUTBOUND || stays_short ? 0 : bin_ready_count(bin) / 2)) {
+    if (bin_flush(bin, class == OUTBOUND || stays_short ? 0 : bin_ready_count(bin) / 2)) {
         if (arena_lent_bytes(cache->arena) < NEARLY_EMPTY_BYTES) {
-            shrink(cache, SIZE_MAX);
+            shrink(cache);
         }
-        arenas_trim(true);
-    } else if (was_full && (!stays_short ||
-                            stack_limit(bin) < stack_size_of(class) / SHRINKING_STACK_DIVISOR)) {
-        lengthen(bin, class);
+    } else if (was_full && (!stays_short || bin_stack_limit(bin) < bin_longest_stack(class) /
+                                                                       SHRINKING_STACK_DIVISOR)) {
+        bin_lengthen(bin, class);
     }
 }
 
@@ -217,18 +152,18 @@ static void push(struct cache *cache, struct slot slot, map_entry entry) {
     bool stays = is_own && (has_bin || is_eager(cache, class));
     size_t bin_index = stays ? class : OUTBOUND;
     struct bin *bin = &cache->bins[bin_index];
-    if (bin->bottom == NULL && !open_bin(bin, bin_index)) {
+    if (bin->bottom == NULL && !bin_open(bin, bin_index)) {
         arenas_give(&slot, 1);
         return;
     }
     if (bin->top == bin->limit) {
         relieve(cache, bin_index);
     }
-    bin_add(bin, slot, PEEK(settings_of(cache->arena)->quarantine));
+    bin_add(bin, bin->top, slot, PEEK(settings_of(cache->arena)->quarantine));
     if (!stays && (is_bulky(entry) || is_own)) {
         relieve(cache, OUTBOUND);
         if (size_classes[class].slot_size > LARGEST_WAITING_SLOT) {
-            drain(bin, 1);
+            bin_drain(bin, 1);
         }
     }
 }
@@ -241,14 +176,12 @@ void cache_open(struct cache *cache, size_t arena) {
 
 void cache_discard(struct cache *cache) {
     for (size_t class = 0; class < CLASS_COUNT; class ++) {
-        if (cache->bins[class].bottom != NULL) {
-            metadata_free(cache->bins[class].bottom - stack_size_of(class));
-        }
+        bin_discard(&cache->bins[class], class);
     }
     cache->tag = 0;
 }
 
-struct cache *cache_create(void) {
+static struct cache *create(void) {
     struct cache *cache = metadata_allocate(sizeof *cache);
     size_t arena = cache != NULL ? arena_join() : ARENA_COUNT;
     if (arena == ARENA_COUNT) {
@@ -261,11 +194,18 @@ struct cache *cache_create(void) {
     return cache;
 }
 
+struct cache *cache_create(void) {
+    struct cache *cache = create();
+    if (cache != NULL) {
+        recall_enrol(cache);
+    }
+    return cache;
+}
+
 void cache_destroy(struct cache *cache) {
+    recall_withdraw(cache);
     for (size_t class = 0; class < CLASS_COUNT; class ++) {
-        if (cache->bins[class].bottom != NULL) {
-            drain(&cache->bins[class], 0);
-        }
+        bin_drain(&cache->bins[class], 0);
     }
     cache_discard(cache);
     arena_leave(cache->arena);
@@ -281,6 +221,11 @@ FAST_PATH struct lock *lock_of(const struct cache *cache) {
 // Returns the cache to work on, or NULL if there is none to be had. Always followed by leave.
 FAST_PATH struct cache *enter(struct cache *cache) {
     if (LIKELY(lock_of(cache) == NULL)) {
+        POKE(cache->announcement, EVERY_BIN);
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        if (UNLIKELY(PEEK(cache->is_recalled))) {
+            recall_end(cache);
+        }
         return cache;
     }
     lock_acquire(lock_of(cache));
@@ -288,7 +233,7 @@ FAST_PATH struct cache *enter(struct cache *cache) {
         return cache->tag != 0 ? cache : NULL;
     }
     if (shared_cache == NULL) {
-        shared_cache = cache_create();
+        shared_cache = create();
         if (shared_cache != NULL) {
             arena_leave(shared_cache->arena); // it is no thread, and must not keep one out
         }
@@ -296,9 +241,15 @@ FAST_PATH struct cache *enter(struct cache *cache) {
     return shared_cache;
 }
 
-FAST_PATH void leave(const struct cache *cache) {
+FAST_PATH void leave(struct cache *cache) {
     if (UNLIKELY(lock_of(cache) != NULL)) {
         lock_release(lock_of(cache));
+        return;
+    }
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    POKE(cache->announcement, NO_BIN);
+    if (UNLIKELY(++cache->slow_calls >= SLOW_CALLS_FOR_UPKEEP)) {
+        cache->slow_calls = upkeep_offer(cache) ? SLOW_CALLS_FOR_UPKEEP : 0;
     }
 }
 
@@ -313,7 +264,9 @@ struct slot cache_pop_noted(struct cache *cache, size_t class) {
     if (lock_of(cache) != NULL || !arena_open_noted()) {
         return cache_pop(cache, class);
     }
-    return take_one(cache, NOTED_ARENA, class);
+    struct slot slot = take_one(enter(cache), NOTED_ARENA, class);
+    leave(cache);
+    return slot;
 }
 
 void cache_push(struct cache *cache, struct slot slot, map_entry entry) {
@@ -328,19 +281,31 @@ void cache_push(struct cache *cache, struct slot slot, map_entry entry) {
 
 void cache_note_growth(struct cache *cache, size_t units) {
     if (lock_of(cache) == NULL) {
-        note_growth(cache, units);
+        note_growth(enter(cache), units);
+        cache->slow_calls = SLOW_CALLS_FOR_UPKEEP; // a large block is worth a look at the clock
+        leave(cache);
     }
 }
 
 bool cache_trim(struct cache *cache) {
     lock_acquire(&shared_cache_lock);
-    bool purged = shared_cache != NULL && shrink(shared_cache, 1);
+    bool purged = shared_cache != NULL && trim(shared_cache);
     lock_release(&shared_cache_lock);
     if (cache != &no_cache) {
-        purged |= enter(cache) != NULL && shrink(cache, 1);
+        purged |= enter(cache) != NULL && trim(cache);
         leave(cache);
     }
     return purged;
+}
+
+bool cache_make_way(struct cache *cache, const void *block, size_t class) {
+    struct cache *entered = enter(cache);
+    bool drains = entered != NULL && arenas_would_drain(block, class);
+    if (drains) {
+        bin_drain(&entered->bins[class], SIZE_MAX);
+    }
+    leave(cache);
+    return drains;
 }
 
 struct sampler *cache_sampler(struct cache *cache) {
@@ -348,14 +313,14 @@ struct sampler *cache_sampler(struct cache *cache) {
     return cache != &no_cache ? &cache->sampler : &shared_sampler;
 }
 
-size_t cache_held_bytes(const struct cache *cache) {
+size_t cache_held_bytes(struct cache *cache) {
     size_t bytes = 0;
-    for (size_t class = 1; class < CLASS_COUNT; class ++) {
-        const struct bin *bin = &cache->bins[class];
-        for (struct slot *slot = bin->top; slot != NULL && slot <= bin->bottom + bin->queue_mask;
-             slot++) {
-            bytes += slot->start != NULL ? bin->slot_size : 0;
+    if (cache != &no_cache) {
+        enter(cache);
+        for (size_t class = 1; class < CLASS_COUNT; class ++) {
+            bytes += bin_held_bytes(&cache->bins[class]);
         }
+        leave(cache);
     }
     return bytes;
 }

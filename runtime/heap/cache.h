@@ -1,43 +1,34 @@
-// A thread's own slots. Only that thread touches its cache, so nothing here is atomic.
-// A private heap has one too, and so do threads that have none of their own: those are under a
-// lock.
-//
-// Each size class has a bin, with a stack of slots that are ready for malloc and a short queue, the
-// quarantine. A freed slot takes the place of the oldest in the queue, which goes onto the stack.
-//
-//   | unused | room to push | ready slots | queue |
-//            ^ limit        ^ top         ^ bottom
+// A thread's own slots, in a bin for each size class. It needs no lock to use them; recall.h says
+// how others can still take them back. A private heap has a cache too, and so do threads that have
+// none of their own: those are under a lock.
 //
 // Slots of other arenas go to the outbound bin and from there back home, so that threads do not
 // come to share cache lines. So do slots of a class that has no bin.
 #pragma once
 
 #include "heap/arena.h"
+#include "heap/bin.h"
 #include "heap/sampler.h"
 #include "os/lock.h"
-#include "os/random.h"
 
-enum { OUTBOUND = 0 }; // the bin of class 0
-
-// Until it is opened it is both empty and full, and `turn` counts allocations.
-struct bin {
-    struct slot *top;
-    struct slot *bottom;
-    struct slot *limit; // moves away from the bottom as the bin is used
-    uint16_t turn;      // counts frees; the oldest in the queue is at turn & queue_mask
-    uint16_t queue_mask;
-    uint32_t slot_size;
-};
+// Announcements that name no single bin.
+enum { NO_BIN = 0, EVERY_BIN = 2 };
 
 struct cache {
     struct bin bins[CLASS_COUNT];
-    size_t tag; // of its arena's slabs in the address map; 0 once it is discarded
+    size_t tag;             // of its arena's slabs in the address map; 0 once it is discarded
+    uintptr_t announcement; // the bin that its thread used last, and may still be using
     struct sampler sampler;
     size_t arena;
     uint64_t placement;
-    size_t growth;              // units taken since idle bins were last emptied
-    uint32_t common_uses;       // slots taken singly from the common arena
-    bool shrinking;             // memory is going back to the system, so bins stay short
+    size_t growth;        // units taken since idle bins were last emptied
+    uint32_t common_uses; // slots taken singly from the common arena
+    bool shrinking;       // memory is going back to the system, so bins stay short
+    bool is_recalled;
+    uint8_t slow_calls;
+    struct lock recall_lock; // held while it is being recalled
+    struct link link;
+    struct list *list;
     uint32_t seen[CLASS_COUNT]; // a digest of each bin when it was last checked for idleness
 };
 
@@ -45,35 +36,15 @@ struct cache {
 // take it to mean "use the shared cache", which serves threads that have none of their own.
 INTERNAL const struct cache no_cache;
 
-FAST_PATH size_t bin_ready_count(const struct bin *bin) {
-    return (size_t)(bin->bottom - bin->top);
+// Begins a fast path's use of a bin, which ends its use of any other. Not for no_cache.
+FAST_PATH void cache_announce(struct cache *cache, const struct bin *bin) {
+    POKE(cache->announcement, (uintptr_t)bin);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-// A random choice needs many slots to choose from.
-FAST_PATH bool bin_offers_a_choice(const struct bin *bin) {
-    return bin_ready_count(bin) > ((size_t)(bin->bottom - bin->limit) - 1) / 4;
-}
-
-// Brings a random one of the ready slots, if there are any, to the top.
-FAST_PATH void bin_choose(struct bin *bin, uint64_t *placement) {
-    struct slot *chosen = bin->top + random_below(placement, bin_ready_count(bin));
-    struct slot slot = *chosen;
-    *chosen = *bin->top;
-    *bin->top = slot;
-    __builtin_prefetch(slot.start, 1);
-}
-
-// The bin must not be full.
-FAST_PATH void bin_add(struct bin *bin, struct slot slot, bool quarantine) {
-    struct slot *top = bin->top - 1;
-    bin->top = top;
-    if (quarantine) {
-        struct slot *oldest = &bin->bottom[bin->turn++ & bin->queue_mask];
-        *top = *oldest;
-        *oldest = slot;
-    } else {
-        *top = slot;
-    }
+FAST_PATH struct slot *cache_top_of(struct cache *cache, const struct bin *bin) {
+    cache_announce(cache, bin);
+    return PEEK(bin->top);
 }
 
 // Slots this large do not pile up in the outbound bin: each sends those before it home.
@@ -99,10 +70,14 @@ void cache_push(struct cache *cache, struct slot slot, map_entry entry);
 
 // Notes that the thread has taken more units, and now and then empties the bins that lie idle.
 void cache_note_growth(struct cache *cache, size_t units);
-// Returns all but the newest slot of each bin. True if memory went back to the system.
+// Trims each bin. True if memory went back to the system.
 bool cache_trim(struct cache *cache);
 
-size_t cache_held_bytes(const struct cache *cache);
+// Whether a live block is worth moving. If so, the next slot of its class will come from the arena,
+// and so from its fullest slab. `cache` is that of the block's heap.
+bool cache_make_way(struct cache *cache, const void *block, size_t class);
+
+size_t cache_held_bytes(struct cache *cache);
 
 // The outermost of the default heap's locks.
 INTERNAL struct lock shared_cache_lock;

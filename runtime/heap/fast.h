@@ -32,18 +32,23 @@ FAST_PATH struct wiping wipe_as_set(const struct settings *own, struct block blo
 }
 
 FAST_PATH void *try_bin(struct cache *cache, struct bin *bin, size_t size, unsigned marks) {
-    struct slot *top = bin->top;
-    if (UNLIKELY(top == bin->bottom)) {
+    long countdown = cache->sampler.countdown - 1; // no_cache goes no further
+    if (UNLIKELY(countdown < 0)) {
+        return NULL;
+    }
+    struct slot *top = cache_top_of(cache, bin);
+    if (UNLIKELY(bin_is_empty(bin, top))) {
         return NULL;
     }
     struct slot slot = *top;
-    if (UNLIKELY(PEEK(*slot.state) != STATE_HELD) || UNLIKELY(--cache->sampler.countdown < 0)) {
+    if (UNLIKELY(PEEK(*slot.state) != STATE_HELD)) {
         return NULL;
     }
     if (slot.start == NULL) {
         __builtin_unreachable(); // spares the caller a second test
     }
-    bin->top = top + 1;
+    cache->sampler.countdown = countdown;
+    POKE(bin->top, top + 1);
     __builtin_prefetch(top[1].start, 1);
     return make_live(slot, size, bin->slot_size, marks);
 }
@@ -83,7 +88,8 @@ FAST_PATH struct bin *bin_for(struct cache *cache, map_entry entry) {
     if (LIKELY(entry_tag(entry) == cache->tag)) {
         return &cache->bins[entry_detail(entry)];
     }
-    return entry_tag(entry) < TAG_ARENA || is_bulky(entry) ? NULL : &cache->bins[OUTBOUND];
+    bool goes_out = entry_tag(entry) >= TAG_ARENA && !is_bulky(entry) && cache != &no_cache;
+    return goes_out ? &cache->bins[OUTBOUND] : NULL;
 }
 
 // In the rest, `style` is a constant, and is the one in the settings. So no other option need be
@@ -113,9 +119,10 @@ FAST_PATH bool find_sound(struct block *block, map_entry entry, void *pointer,
 }
 
 // The bin is not full.
-FAST_PATH void free_into(struct bin *bin, struct block block, enum free_style style) {
+FAST_PATH void free_into(struct bin *bin, struct slot *top, struct block block,
+                         enum free_style style) {
     POKE(*block.state, STATE_HELD);
-    bin_add(bin, (struct slot){block.start, block.state},
+    bin_add(bin, top, (struct slot){block.start, block.state},
             style == FREE_CUSTOM ? PEEK(settings.quarantine) : style == FREE_STANDARD);
     if (style == FREE_CUSTOM) {
         wipe_as_set(&settings, block);
@@ -132,12 +139,19 @@ FAST_PATH void free_into(struct bin *bin, struct block block, enum free_style st
 FAST_PATH bool try_free(struct cache *cache, void *pointer, enum free_style style) {
     map_entry entry = entry_at(unit_of(pointer));
     struct bin *bin = bin_for(cache, entry);
-    struct block block;
-    if (UNLIKELY(bin == NULL) || UNLIKELY(bin->top == bin->limit) ||
-        !find_sound(&block, entry, pointer, style)) {
+    if (UNLIKELY(bin == NULL)) {
         return false;
     }
-    free_into(bin, block, style);
+    cache_announce(cache, bin); // early, and the top late, which spares a register
+    struct block block;
+    if (!find_sound(&block, entry, pointer, style)) {
+        return false;
+    }
+    struct slot *top = PEEK(bin->top);
+    if (UNLIKELY(bin_is_full(bin, top))) {
+        return false;
+    }
+    free_into(bin, top, block, style);
     return true;
 }
 

@@ -6,11 +6,15 @@
 #include "heap/private.h"
 #include "heap/purge.h"
 #include "heap/quarantine.h"
+#include "heap/recall.h"
 #include "heap/reserve.h"
 #include "heap/span.h"
 #include "heap/stash.h"
+#include "heap/trimming.h"
+#include "heap/upkeep.h"
 #include "heap/window.h"
 #include "os/bytes.h"
+#include "os/confinement.h"
 #include "os/pages.h"
 #include "os/random.h"
 
@@ -38,6 +42,7 @@ static uint64_t locked_stashes;
 void heap_lock(void) {
     private_heaps_lock();
     lock_acquire(&shared_cache_lock);
+    lock_acquire(&recall_lock);
     arenas_lock();
     lock_acquire(&window_lock);
     locked_stashes = stashes_lock();
@@ -49,6 +54,7 @@ void heap_unlock(void) {
     stashes_unlock(locked_stashes);
     lock_release(&window_lock);
     arenas_unlock();
+    lock_release(&recall_lock);
     lock_release(&shared_cache_lock);
     private_heaps_unlock();
 }
@@ -56,6 +62,10 @@ void heap_unlock(void) {
 void heap_forget_other_threads(struct cache *survivor) {
     bool has_cache = survivor != &no_cache;
     arenas_forget_threads(has_cache ? survivor->arena : ARENA_COUNT);
+    recall_forget_others(survivor);
+    upkeep_forget_threads();
+    rare_calls_forget_threads();
+    shortage_forget_threads();
     span_reseed();
     if (has_cache) {
         survivor->placement = random_secret();
@@ -69,9 +79,10 @@ void heap_resume_in_child(void) {
 
 bool heap_trim(struct cache *cache) {
     bool purged = cache_trim(cache);
+    purged |= recall_all(cache);
     purged |= private_heaps_trim();
     purged |= arenas_destroy_kept_slabs();
-    purged |= arenas_trim(false);
+    purged |= trimming_visit_all(CALL_UP_THOROUGHLY);
     lock_acquire(&window_lock);
     samples_drain(0);
     purged |= purge_all(POOL_PLAIN);
@@ -95,7 +106,7 @@ void heap_lock_resident(void) {
     lock_release(&window_lock);
 }
 
-struct heap_usage heap_measure(const struct cache *cache) {
+struct heap_usage heap_measure(struct cache *cache) {
     size_t spare = arenas_spare_bytes() + cache_held_bytes(cache);
     size_t in_private = private_heaps_used_units() * UNIT;
     lock_acquire(&window_lock);

@@ -35,4 +35,4 @@ struct heap_usage {
     size_t metadata;
 };
 
-struct heap_usage heap_measure(const struct cache *cache);
+struct heap_usage heap_measure(struct cache *cache);

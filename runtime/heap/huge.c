@@ -1,5 +1,6 @@
 #include "heap/huge.h"
 
+#include "heap/reserve.h"
 #include "heap/settings.h"
 #include "heap/size_class.h"
 #include "heap/window.h"
@@ -24,7 +25,7 @@ static size_t pause_left;
 static size_t next_pause = SHORTEST_PAUSE_UNITS;
 
 bool huge_pages_pay(void) {
-    return PEEK(pause_left) == 0;
+    return PEEK(pause_left) == 0 && !reserve_is_tight();
 }
 
 size_t huge_pages_in_force(void) {
@@ -49,6 +50,53 @@ void huge_page_touch(char *address) {
 
 void huge_pages_note_missed(size_t units) {
     POKE(pause_left, excess_over(PEEK(pause_left), units));
+}
+
+static bool is_in_huge_page(size_t unit) {
+    return !unit_records[unit].split;
+}
+
+bool huge_pages_may_hold(struct run run) {
+    return run.pool == POOL_HUGE &&
+           (is_in_huge_page(run.first) || is_in_huge_page(run.first + run.length - 1));
+}
+
+// All the way to the gaps on both sides, so that no mapping is split in two. That lasts until the
+// units are mapped anew.
+static void withdraw_advice(size_t unit) {
+    size_t first = unit;
+    while (entry_at(first - 1) != TAG_FOREIGN) {
+        first--;
+    }
+    size_t end = first;
+    while (entry_at(end) != TAG_FOREIGN) {
+        unit_records[end++].sparse = true;
+    }
+    pages_advise_huge(unit_address(first), (end - first) * UNIT, false);
+}
+
+static void split_around(size_t unit, struct run run) {
+    size_t first = window_align(unit + 1, HUGE_PAGE_UNITS) - HUGE_PAGE_UNITS;
+    bool is_shared = first < run.first || first + HUGE_PAGE_UNITS > run.first + run.length;
+    if (!is_shared || !is_in_huge_page(unit)) {
+        return;
+    }
+    if (!unit_records[unit].sparse) {
+        withdraw_advice(unit);
+    }
+    for (size_t index = 0; index < HUGE_PAGE_UNITS; index++) {
+        unit_records[first + index].split = true;
+    }
+    lock_release(&window_lock);
+    pages_split_huge(unit_address(unit));
+    lock_acquire(&window_lock);
+}
+
+void huge_pages_split(struct run run) {
+    if (run.pool == POOL_HUGE) {
+        split_around(run.first, run);
+        split_around(run.first + run.length - 1, run);
+    }
 }
 
 void huge_inside_advise(struct run run, size_t size) {

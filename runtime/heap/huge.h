@@ -8,7 +8,8 @@
 #include "heap/run.h"
 
 bool huge_pages_pay(void);
-// For memory with guards in it: the option, but off with a count of guard pages, and in a pause.
+// For memory with guards in it: the option, but off with a count of guard pages, in a pause, and
+// when memory is tight.
 size_t huge_pages_in_force(void);
 
 // Faults in the huge page around `address`, which holds zeros and is the caller's.
@@ -16,6 +17,15 @@ void huge_page_touch(char *address);
 
 // Counts memory that would have had huge pages, had they paid.
 void huge_pages_note_missed(size_t units);
+
+// These two need the window's lock, and are for a taken run.
+
+// Whether any of it may lie in a huge page.
+bool huge_pages_may_hold(struct run run);
+// Call before purging it, or part of it. Breaks up any huge page that it shares with others: the
+// kernel would keep all of that allocated, and in its own time fill it again. Drops the lock
+// meanwhile.
+void huge_pages_split(struct run run);
 
 // A block that malloc has not cleared is nearly always filled in order, from one end. So a long one
 // may have huge pages inside it: far enough in that a block which is hardly used reaches none, and

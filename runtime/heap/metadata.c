@@ -15,17 +15,23 @@ enum {
     MOST_MAPPINGS = 128, // regions grow by a quarter and tables double, so this outlasts any window
 };
 
-struct free_record {
-    struct free_record *next;
-};
+enum { MOST_RECORDS = 512 }; // in a chunk
 
 struct chunk {
-    struct link link; // on `open` while it has room, on `spare` while it is empty
-    struct free_record *freed;
+    struct link link; // on `open` while it has room
     uint32_t record_bytes;
-    uint32_t carved_bytes;
+    uint32_t capacity;
     uint32_t records_in_use;
+    bool has_freed; // since its free pages were purged
+    uint64_t in_use[MOST_RECORDS / 64];
 } __attribute__((aligned(CACHE_LINE)));
+
+// An empty chunk that lists others, so that those need no resident page.
+struct spares {
+    struct spares *next;
+    size_t count;
+    void *chunks[];
+};
 
 struct lock metadata_lock;
 
@@ -36,7 +42,7 @@ static struct {
     size_t mapping_count;
     bool locked;
     bool complained;
-    struct list spare;
+    struct spares *spares;
     struct {
         void *start;
         size_t bytes;
@@ -68,11 +74,26 @@ static void *add_mapping(size_t bytes) {
     return start;
 }
 
+static void keep_spare(void *chunk) {
+    struct spares *spares = store.spares;
+    if (spares != NULL && (uintptr_t)&spares->chunks[spares->count] % page_size != 0) {
+        spares->chunks[spares->count++] = chunk;
+        pages_purge(chunk, CHUNK);
+    } else {
+        store.spares = chunk;
+        *store.spares = (struct spares){.next = spares};
+        pages_purge((char *)chunk + page_size, CHUNK - page_size);
+    }
+}
+
 static struct chunk *take_chunk(void) {
-    struct chunk *chunk = (struct chunk *)store.spare.first;
-    if (chunk != NULL) {
-        list_remove(&store.spare, &chunk->link);
-        return chunk;
+    struct spares *spares = store.spares;
+    if (spares != NULL && spares->count != 0) {
+        return spares->chunks[--spares->count];
+    }
+    if (spares != NULL) {
+        store.spares = spares->next;
+        return (struct chunk *)spares;
     }
     if (store.uncut_chunks == 0) {
         size_t bytes = max_size(FIRST_REGION, round_up(store.mapped_bytes / 4, CHUNK));
@@ -83,14 +104,22 @@ static struct chunk *take_chunk(void) {
         store.uncut = (char *)round_up((uintptr_t)region + READABLE_BEFORE_A_RECORD, CHUNK);
         store.uncut_chunks = bytes / CHUNK;
     }
-    chunk = (struct chunk *)store.uncut;
+    struct chunk *chunk = (struct chunk *)store.uncut;
     store.uncut += CHUNK;
     store.uncut_chunks--;
     return chunk;
 }
 
 static bool has_room(const struct chunk *chunk) {
-    return chunk->freed != NULL || chunk->carved_bytes + chunk->record_bytes + CACHE_LINE <= CHUNK;
+    return chunk->records_in_use < chunk->capacity;
+}
+
+static char *record_at(const struct chunk *chunk, size_t index) {
+    return (char *)(chunk + 1) + index * chunk->record_bytes;
+}
+
+static bool is_in_use(const struct chunk *chunk, size_t index) {
+    return chunk->in_use[index / 64] >> index % 64 & 1;
 }
 
 static void *take_record(size_t bytes) {
@@ -101,21 +130,21 @@ static void *take_record(size_t bytes) {
         if (chunk == NULL) {
             return NULL;
         }
-        *chunk = (struct chunk){.record_bytes = (uint32_t)bytes, .carved_bytes = sizeof *chunk};
+        size_t capacity = min_size((CHUNK - sizeof *chunk - CACHE_LINE) / bytes, MOST_RECORDS);
+        *chunk = (struct chunk){.record_bytes = (uint32_t)bytes, .capacity = (uint32_t)capacity};
         list_append(open, &chunk->link);
     }
-    void *record = chunk->freed;
-    if (record != NULL) {
-        chunk->freed = chunk->freed->next;
-    } else {
-        record = (char *)chunk + chunk->carved_bytes;
-        chunk->carved_bytes += chunk->record_bytes;
+    size_t word = 0;
+    while (chunk->in_use[word] == UINT64_MAX) {
+        word++;
     }
+    size_t bit = (size_t)__builtin_ctzll(~chunk->in_use[word]);
+    chunk->in_use[word] |= (uint64_t)1 << bit;
     chunk->records_in_use++;
     if (!has_room(chunk)) {
         list_remove(open, &chunk->link);
     }
-    return record;
+    return record_at(chunk, 64 * word + bit);
 }
 
 void *metadata_allocate(size_t bytes) {
@@ -133,15 +162,48 @@ void metadata_free(void *record) {
     if (!has_room(chunk)) {
         list_append(open, &chunk->link);
     }
-    *(struct free_record *)record = (struct free_record){chunk->freed};
-    chunk->freed = record;
+    size_t index = (size_t)((char *)record - record_at(chunk, 0)) / chunk->record_bytes;
+    chunk->in_use[index / 64] &= ~((uint64_t)1 << index % 64);
+    chunk->has_freed = true;
     // The last chunk of a size stays, or one slab coming and going would purge it each time.
     if (--chunk->records_in_use == 0 && open->first != open->last) {
         list_remove(open, &chunk->link);
-        list_append(&store.spare, &chunk->link);
-        pages_purge((char *)chunk + page_size, CHUNK - page_size);
+        keep_spare(chunk);
     }
     lock_release(&metadata_lock);
+}
+
+static void purge_free_pages(struct chunk *chunk) {
+    for (size_t index = 0; index < chunk->capacity; index++) {
+        uintptr_t from = round_up((uintptr_t)record_at(chunk, index), page_size);
+        while (index < chunk->capacity && !is_in_use(chunk, index)) {
+            index++;
+        }
+        uintptr_t to = index < chunk->capacity
+                           ? round_down((uintptr_t)record_at(chunk, index), page_size)
+                           : (uintptr_t)chunk + CHUNK;
+        if (from < to) {
+            pages_purge((void *)from, to - from);
+        }
+    }
+    chunk->has_freed = false;
+}
+
+void metadata_trim(void) {
+    for (size_t size = 0; size < COUNT_OF(store.open); size++) {
+        lock_acquire(&metadata_lock);
+        for (struct link *link = store.open[size].first; link != NULL;) {
+            struct chunk *chunk = (struct chunk *)link;
+            link = link->next;
+            if (chunk->records_in_use == 0) {
+                list_remove(&store.open[size], &chunk->link);
+                keep_spare(chunk);
+            } else if (chunk->has_freed) {
+                purge_free_pages(chunk);
+            }
+        }
+        lock_release(&metadata_lock);
+    }
 }
 
 void *metadata_map(size_t bytes) {

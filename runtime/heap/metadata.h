@@ -13,6 +13,8 @@ INTERNAL struct lock metadata_lock;
 // A zeroed record on cache lines of its own, or NULL. One more cache line past it is readable.
 void *metadata_allocate(size_t bytes);
 void metadata_free(void *record);
+// Gives back the pages that hold only free records.
+void metadata_trim(void);
 
 // A zeroed mapping for a table, or NULL.
 void *metadata_map(size_t bytes);

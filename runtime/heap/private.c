@@ -3,6 +3,7 @@
 #include "heap/metadata.h"
 #include "heap/purge.h"
 #include "heap/region.h"
+#include "heap/trimming.h"
 #include "heap/window.h"
 #include "os/bytes.h"
 #include "os/text.h"
@@ -181,7 +182,7 @@ bool private_heaps_trim(void) {
         if (!is_protected(heap)) {
             purged |= cache_trim(&heap->cache);
             lock_acquire(&heap->cache_lock);
-            purged |= arena_trim(heap->number);
+            purged |= trimming_visit(heap->number);
             lock_release(&heap->cache_lock);
             lock_acquire(&window_lock);
             samples_drain(heap->number);

@@ -1,9 +1,12 @@
 #include "heap/purge.h"
 
+#include "heap/huge.h"
+#include "heap/metadata.h"
 #include "heap/quarantine.h"
 #include "heap/region.h"
 #include "heap/reserve.h"
 #include "heap/stash.h"
+#include "heap/tables.h"
 #include "heap/waiting.h"
 #include "heap/window.h"
 #include "os/pages.h"
@@ -13,6 +16,12 @@ enum { UNMAP_UNITS = HUGE_PAGE_UNITS };
 
 // What a private heap keeps resident, besides an eighth of what it has mapped.
 enum { PRIVATE_RESERVE_UNITS = MIB / UNIT };
+
+// Moat's own records are trimmed whenever this much has gone, plus an eighth of what is in use.
+enum { RECORDS_TRIM_UNITS = 8 * MIB / UNIT };
+
+static size_t purged_since_records;
+static size_t least_dirty; // since the last call of purge_unused
 
 static size_t dirty_units(void) {
     return run_free_units(RUN_DIRTY) + quarantine_dirty_units();
@@ -42,10 +51,7 @@ static enum run_state unmap(struct run run) {
 }
 
 static enum run_state purge_from(struct run run, size_t offset) {
-    if (window_align(run.first, HUGE_PAGE_UNITS) != run.first ||
-        run.length % HUGE_PAGE_UNITS != 0) {
-        window_expect_sparse(run);
-    }
+    huge_pages_split(run);
     lock_release(&window_lock);
     bool purged = pages_purge(unit_address(run.first) + offset, run.length * UNIT - offset);
     lock_acquire(&window_lock);
@@ -60,7 +66,7 @@ static enum run_state purge_waiting(struct run run) {
 static void unmap_free_run(struct run whole, struct run part) {
     part = run_carve(whole, part.first, part.length);
     part.state = unmap(part);
-    run_free(part);
+    window_free(part);
 }
 
 // Purges about `wanted` units of a dirty run, and returns how many went back.
@@ -95,6 +101,14 @@ static size_t change_waiting(enum run_state state, enum run_state action(struct 
     return changed;
 }
 
+static void trim_records(void) {
+    purged_since_records = 0;
+    tables_trim();
+    lock_release(&window_lock);
+    metadata_trim();
+    lock_acquire(&window_lock);
+}
+
 static bool purge_units(size_t wanted) {
     size_t done = 0;
     for (size_t step = 1; step != 0 && done < wanted; done += step) {
@@ -104,6 +118,10 @@ static bool purge_units(size_t wanted) {
     }
     reserve_note_stuck(done < wanted ? dirty_units() : 0);
     reserve_note_purged(done);
+    purged_since_records += done;
+    if (purged_since_records >= RECORDS_TRIM_UNITS + reserve_units_in_use() / 8) {
+        trim_records();
+    }
     return done != 0;
 }
 
@@ -130,6 +148,7 @@ static bool purge_private(struct moat_heap *heap, size_t keep_units) {
 bool purge_excess(size_t number) {
     struct moat_heap *heap = private_heap(number);
     if (heap == NULL) {
+        least_dirty = min_size(least_dirty, dirty_units());
         size_t excess = reserve_excess(dirty_units());
         if (excess == 0) {
             return false;
@@ -148,7 +167,19 @@ bool purge_all(size_t number) {
         return purge_private(heap, 0);
     }
     stashes_empty(SIZE_MAX);
-    return purge_units(dirty_units());
+    bool purged = purge_units(dirty_units());
+    trim_records();
+    return purged;
+}
+
+bool purge_unused(void) {
+    size_t unused = min_size(least_dirty, dirty_units());
+    bool purged = unused != 0 && purge_units(unused);
+    if (purged_since_records != 0) {
+        trim_records();
+    }
+    least_dirty = dirty_units();
+    return purged;
 }
 
 void purge_address_space(void) {

@@ -137,7 +137,7 @@ static SLOW_PATH void *try_strictly(struct cache *cache, void *pointer, size_t s
 }
 
 FAST_PATH void *try_reallocate(struct cache *cache, void *pointer, size_t size,
-                               enum free_style style) {
+                               enum free_style style, struct call call) {
     map_entry entry = entry_at(unit_of(pointer));
     struct bin *bin = bin_for(cache, entry);
     struct block block;
@@ -148,10 +148,16 @@ FAST_PATH void *try_reallocate(struct cache *cache, void *pointer, size_t size,
     if (fits_its_slot(block, size, tolerable_waste(block))) {
         return try_in_slot(cache, block, size);
     }
-    void *moved = bin->top != bin->limit ? try_allocate(cache, size, FAMILY_MALLOC) : NULL;
-    if (LIKELY(moved != NULL)) {
-        bytes_copy(moved, pointer, min_size(size, block.size));
-        free_into(bin, block, style);
+    void *moved = try_allocate(cache, size, FAMILY_MALLOC);
+    if (UNLIKELY(moved == NULL)) {
+        return NULL;
+    }
+    bytes_copy(moved, pointer, min_size(size, block.size));
+    struct slot *top = cache_top_of(cache, bin);
+    if (LIKELY(!bin_is_full(bin, top))) {
+        free_into(bin, top, block, style);
+    } else {
+        block_free(cache, pointer, (struct claim){FAMILY_ANY, .size = SIZE_UNKNOWN}, call);
     }
     return moved;
 }
@@ -160,9 +166,9 @@ void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct c
     enum free_style style = PEEK(settings.free_style);
     void *block = NULL;
     if (LIKELY(style == FREE_STANDARD)) {
-        block = try_reallocate(cache, pointer, size, FREE_STANDARD);
+        block = try_reallocate(cache, pointer, size, FREE_STANDARD, call);
     } else if (style == FREE_BARE) {
-        block = try_reallocate(cache, pointer, size, FREE_BARE);
+        block = try_reallocate(cache, pointer, size, FREE_BARE, call);
     } else {
         block = try_strictly(cache, pointer, size, call);
     }

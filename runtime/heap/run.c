@@ -100,6 +100,18 @@ struct run run_find_long(enum pool pool, enum run_state state) {
     return run_at(shelf->occupied != 0 ? shelf->first[floor_log2(shelf->occupied)] : 0);
 }
 
+void run_visit_long(enum pool pool, enum run_state state, size_t length,
+                    void (*visit)(struct run run)) {
+    for (size_t bucket = bucket_of(length); bucket < BUCKET_COUNT; bucket++) {
+        for (size_t unit = runs_of(pool)->shelves[state].first[bucket]; unit != 0;
+             unit = unit_records[unit].next) {
+            if (unit_records[unit].length >= length) {
+                visit(run_at(unit));
+            }
+        }
+    }
+}
+
 struct run run_carve(struct run from, size_t first, size_t length) {
     unshelve(from);
     size_t end = first + length;
@@ -137,7 +149,7 @@ struct run run_free(struct run run) {
 
 size_t run_free_units(enum run_state state) {
     size_t units = 0;
-    for (enum pool pool = 0; pool < POOL_COUNT; pool++) {
+    for (enum pool pool = 0; pool < POOL_GAPS; pool++) {
         units += common_runs[pool].units[state];
     }
     return units;
@@ -145,7 +157,7 @@ size_t run_free_units(enum run_state state) {
 
 size_t run_free_count(enum run_state state) {
     size_t count = 0;
-    for (enum pool pool = 0; pool < POOL_COUNT; pool++) {
+    for (enum pool pool = 0; pool < POOL_GAPS; pool++) {
         count += common_runs[pool].count[state];
     }
     return count;

@@ -11,6 +11,7 @@ enum pool {
     POOL_HUGE,    // slabs on huge pages
     POOL_ALONE,   // blocks that have a mapping each
     POOL_REGIONS, // addresses for private heaps, each of which is then a pool of its own
+    POOL_GAPS,    // vacant units between the stretches of the others
     POOL_COUNT
 };
 
@@ -52,6 +53,7 @@ struct unit_record {
     uint8_t guard;    // enum guard, for the unit's last page; valid in every unit
     uint8_t seals;    // the kinds of guard round a sampled block that starts here
     bool sparse;      // in the huge pool, but no longer advised so; valid in every mapped unit
+    bool split;       // and no longer in a huge page; likewise
     bool huge_inside; // of a large block that starts here; see huge.h
     uint8_t state_when_free; // of a run that starts here and waits; see waiting.h
     uint16_t forgotten_in;   // the round of sweeps in which its heap was last destroyed
@@ -81,6 +83,10 @@ struct run run_find(enum pool pool, enum run_state state, size_t length);
 // A free run that is among the longest.
 struct run run_find_long(enum pool pool, enum run_state state);
 
+// Calls `visit` for each free run of at least `length` units. It must not change the lists.
+void run_visit_long(enum pool pool, enum run_state state, size_t length,
+                    void (*visit)(struct run run));
+
 // Takes `length` units at `first` out of a free run. The result keeps the state that they had.
 struct run run_carve(struct run from, size_t first, size_t length);
 // Records that these units are one taken run.
@@ -88,6 +94,6 @@ void run_mark_taken(struct run run);
 // Frees taken units into `run.state`, and returns the run that they merged into.
 struct run run_free(struct run run);
 
-// Both leave private heaps out.
+// Both leave out private heaps, and gaps.
 size_t run_free_units(enum run_state state);
 size_t run_free_count(enum run_state state);

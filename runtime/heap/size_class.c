@@ -8,7 +8,6 @@
 enum {
     STEPS_IN_A_DOUBLING = 8,
     LAST_LINEAR_SIZE = 256,
-    MOST_SLAB_UNITS = 16,
     FEWEST_SLAB_SLOTS = 4,
     FEWEST_SLAB_PAGES = 4, // so that a guard page leaves most of the slab
     STACK_BYTES = 16 * 1024,

@@ -11,15 +11,16 @@ enum {
     UNIT = 1 << UNIT_SHIFT, // the heap's address space is handed out in units
     MIN_ALIGNMENT = 16,
     SMALL_LIMIT = 130 * 1024, // the largest slot; requests below it are small
-    CLASS_COUNT = 99,         // class 0 is "none"
+    MOST_SLAB_UNITS = 16,
+    CLASS_COUNT = 99, // class 0 is "none"
 };
 
 struct size_class {
     uint64_t reciprocal; // 2^64 / slot_size, rounded up: exact for every offset in a slab
     uint32_t slot_size;
-    uint8_t delay;       // a freed slot waits for this many more frees in its class; a power of two
-    uint8_t slab_units;  // at most 16
-    uint16_t stack_size; // the most slots that a thread keeps ready
+    uint8_t delay; // a freed slot waits for this many more frees in its class; a power of two
+    uint8_t slab_units;
+    uint16_t stack_size;        // the most slots that a thread keeps ready
 } __attribute__((aligned(32))); // as long as a bin, so that one shift indexes both
 
 // Constant after size_classes_start.

@@ -8,6 +8,7 @@
 #include "heap/poison_check.h"
 #include "heap/private.h"
 #include "heap/purge.h"
+#include "heap/slab_pages.h"
 #include "heap/span.h"
 #include "heap/state_masks.h"
 #include "heap/window.h"
@@ -60,7 +61,7 @@ static enum pool pool_for(size_t owner, bool dense) {
     return suits ? POOL_HUGE : POOL_PLAIN;
 }
 
-static void fault_in(const struct slab *slab, struct run run, enum demand demand) {
+static void fault_in(struct slab *slab, struct run run, enum demand demand) {
     bool dense = demand == DEMAND_DENSE;
     bool fresh = run.state == RUN_CLEAN;
     if (fresh && run.pool == POOL_HUGE) {
@@ -68,11 +69,16 @@ static void fault_in(const struct slab *slab, struct run run, enum demand demand
     } else if (fresh && dense && run.pool == POOL_PLAIN) {
         huge_pages_note_missed(run.length);
     }
+    const struct settings *own = settings_of(run.pool);
     // One call costs less than a fault for each page.
-    if (option_of(settings_of(run.pool), OPTION_PREFAULT) ||
-        (fresh && demand >= DEMAND_STEADY && run.pool != POOL_HUGE)) {
+    bool populates = option_of(own, OPTION_PREFAULT) ||
+                     (fresh && demand >= DEMAND_STEADY && run.pool != POOL_HUGE);
+    if (populates) {
         prefault(slab);
     }
+    slab->may_be_huge = run.pool == POOL_HUGE;
+    slab_pages_start(slab, fresh && !populates && !slab->may_be_huge &&
+                               option_of(own, OPTION_HUGE_PAGES) != HUGE_PAGES_ON);
 }
 
 struct slab *slab_create(size_t class, size_t owner, enum demand demand, uint64_t *placement) {
@@ -188,36 +194,6 @@ size_t slab_give(struct slab *slab, const struct slot *slots, size_t count) {
     slab->cursor = (uint16_t)min_size(slab->cursor, rank);
     slab->available = (uint16_t)(slab->available + done - passed_over);
     slab->trimmed = false;
+    slab->spared = false;
     return max_size(done, 1);
-}
-
-static bool purge_inside(struct slab *slab, size_t from, size_t to) {
-    size_t slot_size = size_classes[slab->class].slot_size;
-    for (size_t index = from / slot_size; index * slot_size < to; index++) {
-        if (!slot_poison_is_intact(slab->start + index * slot_size, slot_size,
-                                   PEEK(slab->states[index]))) {
-            return false; // it is found again, and dropped, when it is next handed out
-        }
-        POKE(slab->states[index], STATE_AVAILABLE); // it will have no poison to check
-    }
-    lock_acquire(&window_lock);
-    window_expect_sparse(run_at(unit_of(slab->start)));
-    lock_release(&window_lock);
-    return pages_purge(slab->start + from, to - from);
-}
-
-bool slab_trim(struct slab *slab) {
-    size_t slot_size = size_classes[slab->class].slot_size;
-    size_t end = slab->lowest + slab->count;
-    bool purged = false;
-    for (size_t index = slab->lowest; index < end && !slab->trimmed; index++) {
-        size_t from = round_up(index * slot_size, page_size);
-        while (index < end && state_is_available(PEEK(slab->states[index]))) {
-            index++;
-        }
-        size_t to = round_down(index * slot_size, page_size);
-        purged |= from < to && purge_inside(slab, from, to);
-    }
-    slab->trimmed = true;
-    return purged;
 }

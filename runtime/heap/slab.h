@@ -10,8 +10,13 @@
 #include "heap/state.h"
 #include "os/list.h"
 
+// A bit for each page of the longest slab, with the smallest pages.
+struct page_set {
+    uint64_t words[(size_t)MOST_SLAB_UNITS * UNIT / (4 * KIB) / 64];
+};
+
 struct slab {
-    struct link link; // on its arena's list while it has an available slot
+    struct link link; // on a shelf while it has an available slot
     char *start;
     struct note **notes; // see note.h
     uint16_t owner;      // an arena
@@ -21,10 +26,21 @@ struct slab {
     uint16_t available;
     uint16_t cursor;      // no lower rank is available
     uint16_t zeroed_from; // this rank and all above are as the kernel zeroed them
+    uint16_t most_lent;   // since it was last trimmed
+    uint16_t absent_count;
     uint8_t class;
     uint8_t units;
+    uint8_t fullness; // this and the next three: see shelves.h
+    bool is_due;
+    bool is_called_up;
+    bool is_stirred;
     bool has_filled;
     bool trimmed; // no slot has come back since its free pages were purged
+    bool spared;  // or since they were found too few to split a huge page for
+    bool was_purged;
+    bool may_be_huge;
+    struct link due_link;
+    struct page_set absent; // usable, and known not to be resident
     // One for each slot, usable or not, and one for the bytes left over at the end.
     slot_state states[] __attribute__((aligned(CACHE_LINE)));
 };
@@ -97,5 +113,3 @@ size_t slab_take(struct slab *slab, struct slot *slots, size_t wanted, uint64_t 
 // Makes the leading slots that lie in this slab available, and returns how many it dealt with: at
 // least one. It passes over any that is not held, as happens after two frees at one instant.
 size_t slab_give(struct slab *slab, const struct slot *slots, size_t count);
-// Purges the pages that hold only available slots. Returns whether there were any.
-bool slab_trim(struct slab *slab);

@@ -97,6 +97,10 @@ size_t stash_put(size_t lane, size_t first) {
     return left_over;
 }
 
+bool stash_holds_any(size_t lane) {
+    return is_open(lane) && PEEK(stashes[lane].held) != 0;
+}
+
 void stash_note_miss(size_t lane, size_t length) {
     if (is_open(lane)) {
         lock_acquire(&stashes[lane].lock);

@@ -20,6 +20,9 @@ struct run stash_take(size_t lane, size_t length);
 // one or an older one, or 0.
 size_t stash_put(size_t lane, size_t first);
 
+// A hint.
+bool stash_holds_any(size_t lane);
+
 // The rest need the window's lock.
 
 // For a thread that has freed a large block, and now needs `length` units from the window.

@@ -11,22 +11,23 @@ enum { SHUFFLED_REACH = 3 * KIB }; // about a batch of small slots
 
 // The block is zeroed.
 FAST_PATH void *try_allocate_strictly(struct cache *cache, size_t size, enum family family) {
-    if (size >= PEEK(settings.strict_size_limit)) {
+    if (size >= PEEK(settings.strict_size_limit) || UNLIKELY(cache->sampler.countdown <= 0)) {
         return NULL;
     }
     struct bin *bin = &cache->bins[class_of(size)];
-    if (UNLIKELY(!bin_offers_a_choice(bin)) || UNLIKELY(cache->sampler.countdown <= 0)) {
+    struct slot *top = cache_top_of(cache, bin);
+    if (UNLIKELY(!bin_offers_a_choice(bin, top))) {
         return NULL;
     }
-    struct slot slot = *bin->top;
+    struct slot slot = *top;
     slot_state state = PEEK(*slot.state);
     if (state != STATE_HELD && (state != (STATE_HELD | WHOLLY_POISONED << WIPING_SHIFT) ||
                                 !holds_only(slot.start, bin->slot_size, POISON_BYTE))) {
         return NULL;
     }
     cache->sampler.countdown--;
-    bin->top++;
-    bin_choose(bin, &cache->placement); // now, so that the next call need not wait for it
+    POKE(bin->top, top + 1);
+    bin_choose(bin, top + 1, &cache->placement); // now, so that the next call need not wait for it
     poison_fill(slot.start, round_up(size, sizeof(vector)), 0);
     return make_live(slot, size, bin->slot_size, family | MARK_CANARY);
 }

@@ -23,11 +23,12 @@ FAST_PATH bool try_free_traced(struct cache *cache, void *pointer) {
         return false;
     }
     struct bin *bin = &cache->bins[entry_detail(entry)];
+    struct slot *top = cache_top_of(cache, bin);
     struct block block;
-    if (UNLIKELY(bin->top == bin->limit) || !find_sound(&block, entry, pointer, FREE_STANDARD)) {
+    if (UNLIKELY(bin_is_full(bin, top)) || !find_sound(&block, entry, pointer, FREE_STANDARD)) {
         return false;
     }
-    free_into(bin, block, FREE_CUSTOM);
+    free_into(bin, top, block, FREE_CUSTOM);
     note_allocation(block, &settings, NULL);
     return true;
 }

@@ -1,10 +1,8 @@
 #include "heap/window.h"
 
-#include "heap/bounds.h"
 #include "heap/guard.h"
-#include "heap/metadata.h"
 #include "heap/settings.h"
-#include "heap/stash.h"
+#include "heap/tables.h"
 #include "os/pages.h"
 #include "os/random.h"
 
@@ -14,7 +12,6 @@ enum {
     // Huge pages have a gap after each, until that would take too many mappings: then after each
     // stretch of this fraction of the pool.
     HUGE_STRETCH_DIVISOR = 256,
-    FEWEST_TABLE_UNITS = 2048,
 };
 
 struct lock window_lock;
@@ -38,63 +35,36 @@ size_t window_align(size_t first, size_t alignment) {
     return round_up(base_unit + first, alignment) - base_unit;
 }
 
-// Grows the address map, the bounds and the unit records to include unit `end`, a run's neighbour.
-static bool cover(size_t end) {
-    size_t old_count = address_map.unit_count;
-    if (end < old_count) {
-        return true;
-    }
-    size_t count = round_up(max_size(end + 1, 2 * old_count), FEWEST_TABLE_UNITS);
-    size_t bytes_for_each = sizeof(struct unit_record) + sizeof(struct bound) + sizeof(map_entry);
-    struct unit_record *records = metadata_map(count * bytes_for_each);
-    if (records == NULL) {
-        return false;
-    }
-    uint64_t lanes = stashes_lock();
-    for (size_t unit = 0; unit < old_count; unit++) {
-        // The others are all zeros, and stay untouched.
-        if (unit_records[unit].length != 0 || unit_records[unit].sparse ||
-            unit_records[unit].pool != 0) {
-            records[unit] = unit_records[unit];
-        }
-    }
-    struct unit_record *old_records = unit_records;
-    POKE(unit_records, records);
-    if (old_count != 0) {
-        pages_purge(old_records, round_down(old_count * sizeof *records, page_size));
-    }
-    struct bound *table = (struct bound *)(records + count);
-    bounds_grow(table);
-    address_map_grow((map_entry *)(table + count), count);
-    bounds_publish();
-    stashes_unlock(lanes);
-    return true;
-}
-
 static size_t padded_length(struct map_request request) {
     return request.length + request.headroom + request.alignment - 1;
 }
 
-// The stretch that a pool would claim next.
-static struct run next_stretch(struct map_request request) {
+// The stretch that a pool would claim if `from` were the first unclaimed unit.
+static struct run next_stretch(struct map_request request, size_t from) {
     size_t length = padded_length(request);
     if (request.pool == POOL_HUGE) {
         length = max_size(length, huge_pool_units / HUGE_STRETCH_DIVISOR);
-        return (struct run){window_align(frontier + 1, HUGE_PAGE_UNITS),
+        return (struct run){window_align(from + 1, HUGE_PAGE_UNITS),
                             round_up(length, HUGE_PAGE_UNITS), POOL_HUGE, RUN_VACANT};
     }
-    return (struct run){frontier, max_size(length, STRETCH_UNITS), request.pool, RUN_VACANT};
+    return (struct run){from, max_size(length, STRETCH_UNITS), request.pool, RUN_VACANT};
 }
 
 static enum map_result map_units(size_t first, struct map_request request) {
     return pages_map_at(unit_address(first), request.length * UNIT);
 }
 
+static void leave_gap(size_t first, size_t end) {
+    if (first < end) {
+        run_free((struct run){first, end - first, POOL_GAPS, RUN_VACANT});
+    }
+}
+
 // Maps before it grows the tables, so that a request that is too large leaves nothing behind.
 static struct run map_at_frontier(struct map_request request) {
     size_t old_frontier = frontier;
     for (size_t skip = HUGE_PAGE_UNITS;; skip *= 2) {
-        struct run stretch = next_stretch(request);
+        struct run stretch = next_stretch(request, frontier);
         size_t end = stretch.first + stretch.length;
         size_t first = window_align(stretch.first, request.alignment);
         enum map_result result = end < window_units ? map_units(first, request) : MAP_NO_MEMORY;
@@ -102,12 +72,13 @@ static struct run map_at_frontier(struct map_request request) {
             frontier += skip;
             continue;
         }
-        if (result == MAP_DONE && cover(end)) {
-            bool huge = request.pool == POOL_HUGE;
+        if (result == MAP_DONE && tables_cover(end + 1)) {
             // A gap is the guard of huge pages. It also keeps the kernel from merging stretches
             // into a mapping so large that fork is refused.
+            leave_gap(frontier, stretch.first);
             frontier = end + (request.pool != POOL_ALONE);
-            huge_pool_units += huge ? stretch.length : 0;
+            leave_gap(end, frontier);
+            huge_pool_units += request.pool == POOL_HUGE ? stretch.length : 0;
             return run_carve(run_free(stretch), first, request.length + request.headroom);
         }
         if (result == MAP_DONE) {
@@ -118,9 +89,25 @@ static struct run map_at_frontier(struct map_request request) {
     }
 }
 
+// A vacant stretch for huge pages where others have been, with a gap left on each side; or no run.
+static struct run claim_from_gaps(struct map_request request) {
+    size_t length = next_stretch(request, 0).length;
+    struct run gap = run_find(POOL_GAPS, RUN_VACANT, length + HUGE_PAGE_UNITS + 1);
+    if (gap.first == 0) {
+        return gap;
+    }
+    struct run stretch = next_stretch(request, gap.first);
+    run_carve(gap, stretch.first, stretch.length);
+    huge_pool_units += stretch.length;
+    return run_free(stretch);
+}
+
 static struct run map_anywhere(struct map_request request) {
     for (;;) {
         struct run vacant = run_find(request.pool, RUN_VACANT, padded_length(request));
+        if (vacant.first == 0 && request.pool == POOL_HUGE) {
+            vacant = claim_from_gaps(request);
+        }
         if (vacant.first == 0) {
             return map_at_frontier(request);
         }
@@ -141,6 +128,7 @@ struct run window_map(struct map_request request) {
         address_map_set(run.first, request.length, TAG_UNUSED, 0);
         for (size_t index = 0; run.pool == POOL_HUGE && index < request.length; index++) {
             unit_records[run.first + index].sparse = false;
+            unit_records[run.first + index].split = false;
         }
         run.state = RUN_CLEAN;
     }
@@ -158,20 +146,17 @@ bool window_unmap(struct run run) {
     return true;
 }
 
-void window_expect_sparse(struct run run) {
-    if (run.pool != POOL_HUGE || unit_records[run.first].sparse) {
-        return;
+struct run window_free(struct run run) {
+    run = run_free(run);
+    if (run.pool != POOL_HUGE || run.state != RUN_VACANT ||
+        run_before(run.first).pool != POOL_GAPS ||
+        run_at(run.first + run.length).pool != POOL_GAPS) {
+        return run;
     }
-    // All the way to the gaps on both sides, so that no mapping is split in two.
-    size_t first = run.first;
-    while (entry_at(first - 1) != TAG_FOREIGN) {
-        first--;
-    }
-    size_t end = first;
-    while (entry_at(end) != TAG_FOREIGN) {
-        unit_records[end++].sparse = true;
-    }
-    pages_advise_huge(unit_address(first), (end - first) * UNIT, false);
+    run = run_carve(run, run.first, run.length);
+    huge_pool_units -= run.length;
+    run.pool = POOL_GAPS;
+    return run_free(run);
 }
 
 bool window_borders_a_hole(struct run run) {

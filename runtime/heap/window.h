@@ -1,5 +1,5 @@
 // The range of addresses that the heap lives in. It is mapped only where it is used, and others may
-// map inside it. Pools claim stretches of it from a frontier, and keep them.
+// map inside it. Pools claim stretches of it from a frontier, and all but the huge pool keep them.
 #pragma once
 
 #include "heap/address_map.h"
@@ -30,9 +30,9 @@ struct run window_map(struct map_request request);
 // Unmaps a taken run. If that fails, it stays mapped and reads as freed.
 bool window_unmap(struct run run);
 
-// Call before purging part of a run. The kernel would refill a partly used huge page in its own
-// time, so this withdraws the advice from the mapping around the run, until that is mapped anew.
-void window_expect_sparse(struct run run);
+// Frees a taken run into `run.state`. A stretch of huge pages that is now all vacant leaves its
+// pool, so that it can merge with its neighbours. Returns the run that it is now part of.
+struct run window_free(struct run run);
 
 // Each hole in a pool costs the process one of its mappings, so there is a budget.
 bool window_can_spare_a_hole(void);

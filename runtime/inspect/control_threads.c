@@ -2,7 +2,7 @@
 
 #include "inspect/control_server.h"
 #include "inspect/control_socket.h"
-#include "inspect/control_uncounted.h"
+#include "inspect/uncounted.h"
 #include "os/interruption.h"
 #include "os/task.h"
 #include "os/text.h"
@@ -109,22 +109,10 @@ static void *serve(void *unused) {
     return unused;
 }
 
-// pthread_join returns a little earlier, when unshare would still find the process threaded.
-static void wait_until_gone(size_t thread_id) {
-    enum { MOST_LOOKS = 10000 }; // a debugger may keep a dead thread
-    static const struct timespec pause = {.tv_nsec = 100 * 1000};
-    for (int look = 0; look < MOST_LOOKS; look++) {
-        if (syscall(SYS_tgkill, task_process_id(), thread_id, 0) != 0) {
-            return;
-        }
-        syscall(SYS_nanosleep, &pause, NULL);
-    }
-}
-
 static void join(void) {
     pthread_join(threads.runner, NULL);
-    wait_until_gone(threads.server_id);
-    wait_until_gone(threads.runner_id);
+    uncounted_thread_wait_until_gone(threads.server_id);
+    uncounted_thread_wait_until_gone(threads.runner_id);
     control_threads_forget();
 }
 
@@ -153,12 +141,12 @@ int control_threads_start(const struct control_hooks *hooks) {
     sem_init(&threads.errand_done, 0, 0);
 
     pthread_t thread = 0;
-    int error = uncounted_thread_create(&thread, run_errands);
+    int error = uncounted_thread_create(&thread, run_errands, UNCOUNTED_SMALL_STACK);
     if (error != 0) {
         return complain("start a thread", error);
     }
     POKE(threads.runner, thread);
-    error = uncounted_thread_create(&thread, serve);
+    error = uncounted_thread_create(&thread, serve, UNCOUNTED_SMALL_STACK);
     wait_for(&threads.ready);
     if (error != 0) {
         uncounted_threads_prepare_to_end(1);

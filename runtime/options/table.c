@@ -195,6 +195,15 @@ const struct option_rule option_rules[OPTION_COUNT] = {
             .words = {{"off", RECORD_OFF}},
             .parse = record_parse,
         },
+    [OPTION_TRIMMER] =
+        {
+            .text = {"trimmer", "off, on, milliseconds from 10 to 3600000", "off",
+                     "Start a thread that this often gives idle memory back, and looks whether "
+                     "memory is short. It also runs the expiry of caches. on is 1000."},
+            .words = {{"off", 0}, {"on", 1000}},
+            .lowest = 10,
+            .highest = 3600000,
+        },
 };
 
 static const struct preset_text presets[PRESET_COUNT] = {

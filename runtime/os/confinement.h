@@ -1,4 +1,6 @@
-// Notices when the program is about to set a seccomp filter, which may forbid what a sweep calls.
+// Notices when the program is about to set a seccomp filter. That may forbid what a sweep calls,
+// and the *rare calls*: those that the heap can do without, and that glibc's allocator does not
+// make.
 #pragma once
 
 #include "os/base.h"
@@ -9,6 +11,19 @@
 
 // Set once, at start.
 INTERNAL void (*before_confinement)(void);
+
+// False in the static library, which sees only the filters that are set through prctl. It makes no
+// rare calls, unless an option asks for them.
+INTERNAL bool syscall_is_watched;
+void rare_calls_ask_for(void);
+
+// Whether they may be made. If so, rare_calls_end must soon follow.
+bool rare_calls_begin(void);
+void rare_calls_end(void);
+// For good. Waits for any that are under way.
+void rare_calls_give_up(void);
+// In a fork child.
+void rare_calls_forget_threads(void);
 
 // Before a system call, with its first three arguments. A call without a filter is a probe.
 FAST_PATH void confinement_watch(long number, long first, long second, long third) {

@@ -128,6 +128,11 @@ void pages_advise_huge(void *address, size_t bytes, bool huge) {
     advise(address, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
+// The kernel cannot age part of a huge page without splitting it.
+void pages_split_huge(void *page) {
+    advise(page, page_size, MADV_COLD);
+}
+
 bool page_is_readable(const void *address) {
     // A wait on a word reads it, and with no time to wait does nothing else.
     void *word = (void *)round_down((uintptr_t)address, sizeof(uint32_t));

@@ -28,6 +28,8 @@ bool pages_move(void *from, size_t from_bytes, void *to, size_t to_bytes);
 bool pages_purge(void *address, size_t bytes);
 void pages_populate(void *address, size_t bytes);
 void pages_advise_huge(void *address, size_t bytes, bool huge);
+// Turns the huge page around this one, if there is any, into ordinary pages.
+void pages_split_huge(void *page);
 void pages_lock_resident(void *address, size_t bytes);
 // Locks pages as they are first touched, or unlocks them.
 bool pages_set_locked(void *address, size_t bytes, bool locked);

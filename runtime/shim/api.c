@@ -20,6 +20,17 @@ EXPORT bool moat_freeable(const void *p) {
     return is_start_of_live(block_at(p), p);
 }
 
+EXPORT bool moat_worth_moving(const void *p) {
+    struct block block = block_at(p);
+    if (!is_start_of_live(block, p) || block.state == NULL) {
+        return false;
+    }
+    struct moat_heap *heap = private_heap_of(block);
+    return !is_protected(heap) &&
+           cache_make_way(heap != NULL ? &heap->cache : thread_cache_to_allocate(), p,
+                          entry_detail(block.entry));
+}
+
 static int free_as_claimed(void *p, struct claim claim, struct call call) {
     return p == NULL || block_free(thread_cache_to_free(), p, claim, call) ? 0 : EINVAL;
 }

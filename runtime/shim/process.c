@@ -8,6 +8,7 @@
 #include "os/confinement.h"
 #include "os/modules.h"
 #include "os/text.h"
+#include "reclaim/trimmer.h"
 #include "report/reporter.h"
 #include "shim/entry.h"
 #include "shim/fork.h"
@@ -56,12 +57,24 @@ static bool is_second_copy(void) {
     return !malloc_is_ours() && module_around(sigaction) != module_around(&started);
 }
 
+static struct options current_options(void);
+static bool change_options_for_control(const char *text, option_complaint *complaint,
+                                       void *context);
+
+static struct cache *current_cache(void) {
+    return own_cache;
+}
+
 static void configure(const struct options *options) {
+    static const struct control_hooks control_hooks = {current_options, change_options_for_control,
+                                                       own_malloc_trim};
+    static const struct trimmer_hooks trimmer_hooks = {current_cache, own_malloc_trim};
     heap_configure(options);
     reporter_configure(options);
     if (!is_second_copy()) {
         fault_configure(options);
-        control_configure(options);
+        control_configure(options, &control_hooks);
+        trimmer_configure(options, &trimmer_hooks);
     }
 }
 
@@ -84,22 +97,37 @@ static bool change_options(const char *text, option_complaint *complaint, void *
 }
 
 // glibc allocates for a new thread. That must not come from a private heap, which may be destroyed.
-static int settle_control(enum control_aim aim) {
-    static const struct control_hooks hooks = {current_options, change_options, own_malloc_trim};
-    if (!control_is_in_use()) {
+static int settle(struct attendant *attendant, enum attendant_aim aim) {
+    if (!attendant_is_in_use(attendant)) {
         return 0;
     }
     int saved_errno = errno;
     struct moat_heap *heap = thread_heap;
     thread_heap = NULL;
-    int error = control_settle(&hooks, aim);
+    int error = attendant_settle(attendant, aim);
     thread_heap = heap;
     thread_cache = heap == NULL ? own_cache : (struct cache *)&no_cache;
     errno = saved_errno;
     return error;
 }
 
+static void settle_all(enum attendant_aim aim) {
+    settle(&control_attendant, aim);
+    settle(&trimmer_attendant, aim);
+}
+
+static bool change_options_for_control(const char *text, option_complaint *complaint,
+                                       void *context) {
+    size_t had_trimmer = setting(OPTION_TRIMMER);
+    bool good = change_options(text, complaint, context);
+    if (setting(OPTION_TRIMMER) != had_trimmer) {
+        settle(&trimmer_attendant, ATTENDANT_AS_WANTED);
+    }
+    return good;
+}
+
 static void prepare_for_filter(void) {
+    rare_calls_give_up();
     recorder_give_up();
     sweep_give_up_scans();
 }
@@ -138,23 +166,31 @@ __attribute__((constructor(101))) static void construct(int count, char **argume
     constructors_have_begun = true;
     rebind_libraries();
     // Not in start, which the loader may call. By now it has set up all that threads need of libc.
-    settle_control(CONTROL_AS_WANTED);
+    settle_all(ATTENDANT_AS_WANTED);
     errno = saved_errno;
 }
 
 void process_resume_in_child(void) {
     sweep_forget();
-    control_forget();
-    settle_control(CONTROL_AS_WANTED);
+    attendant_forget(&control_attendant);
+    attendant_forget(&trimmer_attendant);
+    settle_all(ATTENDANT_AS_WANTED);
 }
 
 int process_set_options(const char *text) {
     process_ensure_started();
     size_t had_control = setting(OPTION_CONTROL);
+    size_t had_trimmer = setting(OPTION_TRIMMER);
     if (!change_options(text, complain, NULL)) {
         return EINVAL;
     }
-    return setting(OPTION_CONTROL) != had_control ? settle_control(CONTROL_AS_WANTED) : 0;
+    int control_error = setting(OPTION_CONTROL) != had_control
+                            ? settle(&control_attendant, ATTENDANT_AS_WANTED)
+                            : 0;
+    int trimmer_error = setting(OPTION_TRIMMER) != had_trimmer
+                            ? settle(&trimmer_attendant, ATTENDANT_AS_WANTED)
+                            : 0;
+    return control_error ?: trimmer_error;
 }
 
 // A private heap takes every key but those of the whole process.
@@ -206,12 +242,12 @@ static int lock_all_memory(int flags) {
 
 EXPORT_AS(lock_all_memory, mlockall);
 
-// Capabilities belong to a thread. Those of control=on must not keep what the program drops, and
+// Capabilities belong to a thread. Moat's own must not keep what the program drops, and
 // glibc aborts if a later setuid or setgid succeeds on some threads and fails on others.
 static int set_capabilities(void *header, const void *sets) {
     int result = (int)syscall(SYS_capset, header, sets);
     if (result == 0) {
-        settle_control(CONTROL_AFRESH);
+        settle_all(ATTENDANT_AFRESH);
     }
     return result;
 }

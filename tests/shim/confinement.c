@@ -123,6 +123,16 @@ MOAT_SCENARIO(threads_that_start_contend_and_end_make_only_documented_system_cal
     }
 }
 
+MOAT_SCENARIO(the_trimmer_goes_on_with_only_documented_system_calls) {
+    allow_the_clock_if_the_vdso_needs_it();
+    REQUIRE_EQUAL(moat_set(NULL, "trimmer=10"), 0);
+    usleep(30 * 1000);
+    allow(SYS_clock_nanosleep);
+    confine();
+    take_every_path();
+    usleep(100 * 1000);
+}
+
 MOAT_SCENARIO(a_fork_child_makes_only_documented_system_calls) {
     allow_the_clock_if_the_vdso_needs_it();
     const int calls_of_fork_and_wait[] = {SYS_clone, SYS_set_robust_list, SYS_rt_sigprocmask,

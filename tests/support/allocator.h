@@ -13,6 +13,7 @@
 #pragma weak moat_set
 #pragma weak moat_free_sized
 #pragma weak moat_free_forever
+#pragma weak moat_worth_moving
 #pragma weak moat_handle_of
 #pragma weak moat_handle_get
 #pragma weak moat_heap_create

@@ -1,11 +1,11 @@
-#include "inspect/control_uncounted.h"
+#include "inspect/uncounted.h"
 
 #include "os/next.h"
 #include "os/signal_mask.h"
+#include "os/task.h"
 
 #include <errno.h>
-
-enum { STACK_BYTES = 384 * 1024 };
+#include <stdlib.h>
 
 // sigfillset leaves out the two signals that glibc keeps for itself.
 #define GLIBC_SIGNALS (SIGNAL_BIT(__SIGRTMIN) | SIGNAL_BIT(__SIGRTMIN + 1))
@@ -18,7 +18,7 @@ IF_STATIC size_t __pthread_get_minstack(const pthread_attr_t *attributes);
 #define IN_GLIBC(name) ((__typeof__(name) *)libc_function(#name) ?: &(name))
 
 // Past any wrapper of pthread_create, whose own constructor may not have run.
-int uncounted_thread_create(pthread_t *thread, void *(*work)(void *)) {
+int uncounted_thread_create(pthread_t *thread, void *(*work)(void *), enum uncounted_stack stack) {
     unsigned *count = IN_GLIBC(__nptl_nthreads);
     __auto_type least_stack = IN_GLIBC(__pthread_get_minstack); // thread-local data lies in it
     if (count == NULL || least_stack == NULL) {
@@ -26,13 +26,14 @@ int uncounted_thread_create(pthread_t *thread, void *(*work)(void *)) {
     }
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, least_stack(&attributes) + STACK_BYTES);
+    pthread_attr_setstacksize(&attributes, least_stack(&attributes) + stack);
     uint64_t mask = signal_mask_change(SIG_SETMASK, ~GLIBC_SIGNALS);
     int error = IN_GLIBC(pthread_create)(thread, &attributes, work, NULL);
     signal_mask_change(SIG_SETMASK, mask);
     pthread_attr_destroy(&attributes);
-    if (error == 0) {
-        __atomic_fetch_sub(count, 1, __ATOMIC_RELAXED); // the caller keeps it above zero
+    // A caller that is itself uncounted may find that the program's last thread has just ended.
+    if (error == 0 && __atomic_sub_fetch(count, 1, __ATOMIC_RELAXED) == 0) {
+        exit(0);
     }
     return error;
 }
@@ -46,4 +47,15 @@ void uncounted_threads_prepare_to_end(unsigned count) {
         }
     } while (!__atomic_compare_exchange_n(counted, &found, found + count, true, __ATOMIC_RELAXED,
                                           __ATOMIC_RELAXED));
+}
+
+void uncounted_thread_wait_until_gone(size_t thread_id) {
+    enum { MOST_LOOKS = 10000 }; // a debugger may keep a dead thread
+    static const struct timespec pause = {.tv_nsec = 100 * 1000};
+    for (int look = 0; look < MOST_LOOKS; look++) {
+        if (syscall(SYS_tgkill, task_process_id(), thread_id, 0) != 0) {
+            return;
+        }
+        syscall(SYS_nanosleep, &pause, NULL);
+    }
 }
