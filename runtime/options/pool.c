@@ -1,10 +1,11 @@
 #include "options/pool.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 enum { MOST_VALUES = 1024 };
 
-static char pool[POOL_BYTES];
+static char *pool; // mapped at its first use, which most processes never come to
 static size_t used_bytes;
 static uint16_t places[MOST_VALUES]; // 0 until the value is complete
 static size_t used_places;
@@ -24,11 +25,25 @@ static size_t find(const char *value) {
     for (size_t index = 0; index < min_size(PEEK(used_places), MOST_VALUES); index++) {
         // Pairs with the release in add.
         size_t place = __atomic_load_n(&places[index], __ATOMIC_ACQUIRE);
-        if (place != 0 && strcmp(pool + place, value) == 0) {
+        if (place != 0 && strcmp(pool_at(place), value) == 0) {
             return place;
         }
     }
     return 0;
+}
+
+static bool open_pool(void) {
+    if (PEEK(pool) != NULL) {
+        return true;
+    }
+    char *none = NULL;
+    char *fresh =
+        mmap(NULL, POOL_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (fresh != MAP_FAILED && !__atomic_compare_exchange_n(&pool, &none, fresh, false,
+                                                            __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+        munmap(fresh, POOL_BYTES);
+    }
+    return PEEK(pool) != NULL;
 }
 
 static size_t add(const struct text *text) {
@@ -37,12 +52,15 @@ static size_t add(const struct text *text) {
     if (index >= MOST_VALUES || place + text->length >= POOL_BYTES) {
         return 0;
     }
-    memcpy(pool + place, text->bytes, text->length);
+    memcpy(PEEK(pool) + place, text->bytes, text->length);
     __atomic_store_n(&places[index], (uint16_t)place, __ATOMIC_RELEASE);
     return place;
 }
 
 const char *pool_keep(const struct text *text, size_t *place) {
+    if (!open_pool()) {
+        return "there is no memory to keep it";
+    }
     size_t found = find(text->bytes);
     found = found != 0 ? found : add(text);
     if (found == 0) {
@@ -53,5 +71,5 @@ const char *pool_keep(const struct text *text, size_t *place) {
 }
 
 const char *pool_at(size_t place) {
-    return pool + place;
+    return place != 0 ? PEEK(pool) + place : "";
 }
