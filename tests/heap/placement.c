@@ -6,7 +6,7 @@
 
 #include "support/probes.h"
 
-enum { RUNS = 24, LAYOUT_PIPE = 100 };
+enum { RUNS = 100, LAYOUT_PIPE = 100 };
 
 struct layout {
     uintptr_t small;
