@@ -19,6 +19,7 @@ parts (all of them take about an hour on 2 cores):
   inspection   moat profile and moat leaks, against the plain run, Valgrind and heaptrack
   scans        the pauses of Redis in scans and sweeps, and scans of heaps of up to 10 GiB
   endurance    the memory of a day of browsing, a refilled Redis, an idle pool of threads
+  cycles       the cycle collector, against CPython's
 
 examples:
   bench/run race --runs 9 -a mimalloc3,moat -w programs

@@ -4,7 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from . import inspection, mistakes, pauses, races, results, scaling, scans, sharing, suite, valgrind
+from . import (
+    cycles,
+    inspection,
+    mistakes,
+    pauses,
+    races,
+    results,
+    scaling,
+    scans,
+    sharing,
+    suite,
+    valgrind,
+)
 from .allocators import (
     DEFENCE_OPTIONS,
     FAST,
@@ -86,6 +98,10 @@ def race(plan: Plan) -> None:
 
 def endure(plan: Plan) -> None:
     plan.race("endurance", ["endurance"], plan.peers_and(MOAT), ENDURANCE_RUNS)
+
+
+def collect_cycles(plan: Plan) -> None:
+    results.save("cycles", cycles.measure(default_moat(), plan.runs or cycles.RUNS))
 
 
 def startup(plan: Plan) -> None:
@@ -211,4 +227,5 @@ PARTS: dict[str, Callable[[Plan], None]] = {
     "inspection": inspect,
     "scans": time_scans,
     "endurance": endure,
+    "cycles": collect_cycles,
 }

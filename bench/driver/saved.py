@@ -40,6 +40,7 @@ class Saved:
         self.endurance = self.races["endurance"]
         self.defence_counts = Samples(load("defence-counts", Reading))
         self.sampling_counts = Samples(load("sampling-counts", Reading))
+        self.cycles = load("cycles", Reading)
         self.sharing = load("sharing", Count)
         self.trials = load("mistakes", Trial)
         self.scaling = load("scaling", Scaling)

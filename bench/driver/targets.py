@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from . import endurance, inspection_targets, mistakes, scaling, sharing
+from . import cycles, endurance, inspection_targets, mistakes, scaling, sharing
 from .allocators import (
     FAST,
     FLOOR,
@@ -159,4 +159,5 @@ def rows(saved: Saved) -> list[Row]:
         mistakes_row(saved, STRICT),
         *inspection_targets.rows(saved),
         *endurance.rows(saved.endurance),
+        *cycles.rows(saved.cycles),
     ]
