@@ -1,8 +1,6 @@
 #include "reclaim/owned.h"
 
 #include "heap/lookup.h"
-#include "inspect/calls.h"
-#include "inspect/sweep.h"
 #include "moat.h"
 
 void *owned_allocate(size_t size) {
@@ -11,15 +9,7 @@ void *owned_allocate(size_t size) {
 
 // Not through free, which the program may have replaced.
 void owned_free(void *block) {
-    if (block == NULL) {
-        return;
-    }
-    sweep_attend();
-    size_t size = block_at(block).size;
-    if (UNLIKELY(calls_are_recorded())) {
-        calls_note_free(block, size, CALL("free"));
-    }
-    moat_free_sized(block, size);
+    moat_free_sized(block, block_at(block).size);
 }
 
 bool owned_is_live(const void *block, size_t size) {

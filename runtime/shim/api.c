@@ -32,7 +32,7 @@ EXPORT bool moat_worth_moving(const void *p) {
 }
 
 static int free_as_claimed(void *p, struct claim claim, struct call call) {
-    return p == NULL || block_free(thread_cache_to_free(), p, claim, call) ? 0 : EINVAL;
+    return p == NULL || free_in_any_case(p, claim, call) ? 0 : EINVAL;
 }
 
 EXPORT int moat_free_sized(void *p, size_t size) {

@@ -73,7 +73,7 @@ void *refuse(int error, const void *passed, size_t size, size_t argument, struct
     return NULL;
 }
 
-static SLOW_PATH bool free_in_any_case(void *pointer, struct claim claim, struct call call) {
+SLOW_PATH bool free_in_any_case(void *pointer, struct claim claim, struct call call) {
     sweep_attend();
     if (UNLIKELY(calls_are_recorded())) {
         calls_note_free(pointer, claim.size, call);

@@ -20,6 +20,8 @@ void *refuse(int error, const void *passed, size_t size, size_t argument, struct
 
 // Whether the block was freed. NULL counts as freed.
 bool free_slowly(void *pointer, struct claim claim, struct call call);
+// The same, for any claim.
+bool free_in_any_case(void *pointer, struct claim claim, struct call call);
 
 FAST_PATH void *allocate(size_t size, enum family family, size_t argument, const char *function) {
     void *block = try_allocate(thread_cache, size, family);

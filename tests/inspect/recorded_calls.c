@@ -50,6 +50,9 @@ MOAT_SCENARIO(each_call_has_its_arguments_result_and_thread) {
     WANT("posix_memalign", .size = 5, .argument = 3);
     WANT("moat_heap_alloc", .result = (uintptr_t)moat_heap_alloc(NULL, 6, 32), .size = 6,
          .argument = 32);
+    uintptr_t sized = wanted[count - 1].result;
+    REQUIRE_EQUAL(moat_free_sized((void *)sized, 6), 0);
+    WANT("moat_free_sized", .passed = sized, .size = 6);
 
     struct playback playback = stop_and_play();
     REQUIRE(playback.content == TRACE && playback.has_end && playback.padding == 0);
