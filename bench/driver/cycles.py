@@ -24,6 +24,10 @@ SLICED = "sliced"
 LONGEST = "longest slice"
 LONGEST_WORKING = "longest slice in processor time"
 NEARLY_LONGEST = "99th percentile of slices"
+SLICE_FIGURES = [SLICED, LONGEST, LONGEST_WORKING, NEARLY_LONGEST]
+
+# How the name of such a figure ends, and the program's arguments for it.
+MODES = {" with `MOAT_TRUST_TOUCHES`": ["trust"], " by default": []}
 
 
 def run(command: list[str], settings: dict[str, str]) -> list[str]:
@@ -42,13 +46,14 @@ def run(command: list[str], settings: dict[str, str]) -> list[str]:
 def measure_round(moat: Allocator, shape: str, number: int) -> Iterator[Reading]:
     graph = [shape, str(OBJECTS)]
     own = [str(native("cycle_collector")), *graph]
-    sliced = [SLICED, LONGEST, LONGEST_WORKING, NEARLY_LONGEST]
     # CPython has its own allocator, as it usually does.
     runs = [
         (["/usr/bin/python3", str(BENCH / "programs" / "cycles.py"), *graph], {}, [CPYTHON]),
         (own, moat.settings(), [WHOLE]),
-        ([*own, str(SLICE_MICROSECONDS)], moat.settings(), sliced),
     ]
+    for mode, arguments in MODES.items():
+        names = [name + mode for name in SLICE_FIGURES]
+        runs.append(([*own, str(SLICE_MICROSECONDS), *arguments], moat.settings(), names))
     first = number % len(runs)
     checksums = set()
     for command, settings, names in runs[first:] + runs[:first]:
@@ -79,7 +84,8 @@ def rows(readings: list[Reading]) -> Iterator[Row]:
     times = Samples(readings)
     each = {shape: times.ratio([shape], WHOLE, CPYTHON) for shape in SHAPES}
     yield judge_each(f"collecting {OBJECTS:,} objects in cycles, time against CPython", each, 1)
-    for name in (LONGEST, LONGEST_WORKING):
-        each = {shape: worst_milliseconds(readings, shape, name) for shape in SHAPES}
-        what = f"cycle collector with {SLICE_MICROSECONDS / 1000:g} ms, {name} of any run, ms"
-        yield judge_each(what, each, 2, below=True)
+    for mode in MODES:
+        for name in (LONGEST, LONGEST_WORKING):
+            each = {shape: worst_milliseconds(readings, shape, name + mode) for shape in SHAPES}
+            what = f"cycle collector{mode}, {SLICE_MICROSECONDS / 1000:g} ms: {name} of any run, ms"
+            yield judge_each(what, each, 2, below=True)

@@ -3,8 +3,9 @@
 //
 // Prints the graph's checksum and the seconds that all the work took. With a slice, it then prints
 // the longest slice by the clock, the longest in processor time, and the 99th percentile.
+// With "trust", the collector has MOAT_TRUST_TOUCHES.
 //
-// usage: cycle_collector pairs|ring|random|aged OBJECTS [SLICE_MICROSECONDS]
+// usage: cycle_collector pairs|ring|random|aged OBJECTS [SLICE_MICROSECONDS [trust]]
 #define _GNU_SOURCE
 #include "../../include/moat/cycles.h"
 #include "figures.h"
@@ -148,15 +149,17 @@ static int64_t parse_count(const char *text) {
 }
 
 int main(int count, char **arguments) {
-    if (count != 3 && count != 4) {
-        errx(2, "usage: cycle_collector pairs|ring|random|aged OBJECTS [SLICE_MICROSECONDS]");
+    bool trusts = count == 5 && strcmp(arguments[4], "trust") == 0;
+    if (count != 3 && count != 4 && !trusts) {
+        errx(2,
+             "usage: cycle_collector pairs|ring|random|aged OBJECTS [SLICE_MICROSECONDS [trust]]");
     }
     if (moat_collector_create == NULL) {
         errx(1, "this program must run on Moat");
     }
     int64_t objects = parse_count(arguments[2]);
-    uint64_t slice = count == 4 ? (uint64_t)parse_count(arguments[3]) * 1000 : 0;
-    moat_collector *collector = require(moat_collector_create(0));
+    uint64_t slice = count >= 4 ? (uint64_t)parse_count(arguments[3]) * 1000 : 0;
+    moat_collector *collector = require(moat_collector_create(trusts ? MOAT_TRUST_TOUCHES : 0));
     printf("%" PRIu64 " ", build_garbage(collector, arguments[1], objects));
     if (moat_collector_count(collector) != (size_t)objects) {
         errx(1, "some objects were in no cycle");

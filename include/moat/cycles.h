@@ -49,22 +49,21 @@ int moat_object_init(void *object, const moat_object_type *type, moat_collector 
 
 /* These four take NULL, and do nothing. */
 
-/* Returns the object. A count that reaches UINT32_MAX stays there, and the object is never freed.
- */
+/* Returns the object. A count that reaches UINT32_MAX stays there for ever. */
 void *moat_object_retain(void *object);
-/* For a pointer that is not counted: NULL if the object is dying or has been found to be garbage.
- */
+/* For a pointer that is not counted: NULL if the object is dying or known to be garbage. */
 void *moat_object_try_retain(void *object);
 void moat_object_release(void *object);
 /* After you move a reference into an object, instead of retaining it there and then, call this on
-   that object or on the reference's target, before the next collection or slice. */
+   that object or on the reference's target, before the next collection or slice. Otherwise a cycle
+   that the move has closed may stay. */
 void moat_object_touch(void *object);
 
 /* ---- Collectors ---- */
 
-/* For a program that moves references without moat_object_touch: the last check of what seems to be
-   garbage is never split between slices, however long it takes. */
-#define MOAT_CONFIRM_AT_ONCE 1U
+/* Without this flag, the last check of what seems to be garbage is one slice, however long it
+   takes. With it there is no such check, and a missing moat_object_touch can free live objects. */
+#define MOAT_TRUST_TOUCHES 1U
 
 /* `flags` is 0 or the above. On failure, NULL with errno set to EINVAL or ENOMEM. */
 moat_collector *moat_collector_create(unsigned flags);
@@ -80,7 +79,8 @@ void moat_collector_destroy(moat_collector *collector);
      EINVAL  for NULL, or after a message about a traverse that reports too much */
 int moat_collector_collect(moat_collector *collector);
 
-/* The same, but it stops after about that long. It always does some work, even with 0. */
+/* The same, but it stops after about that long. It always does some work, even with 0. See also
+   MOAT_TRUST_TOUCHES. */
 int moat_collector_step(moat_collector *collector, uint64_t nanoseconds);
 
 /* Makes every object a suspect, in constant time. */

@@ -234,7 +234,7 @@ struct free_block {
 } // namespace detail
 
 // Shares an object that collector::make has made. Moving it, and reaching the object through it,
-// touch the object, so the graph may change freely between slices.
+// touch the object. Moving a container or a unique_ptr that holds it does not.
 template <class T> class ptr {
     template <class U> using if_converts = detail::only_if<std::is_convertible<U *, T *>::value>;
 
@@ -278,7 +278,7 @@ template <class T> class ptr {
         touch();
         other.touch();
     }
-    // For a container of ptrs that was moved into the object through a plain pointer or reference.
+    // For a container or unique_ptr that was moved into the object through a plain pointer.
     void touch() const noexcept {
         moat_object_touch(header_);
     }

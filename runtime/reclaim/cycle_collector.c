@@ -97,8 +97,7 @@ static size_t free_next(moat_collector *collector) {
 
 // The first chunks stay, so that small cycles are found when memory has run out.
 static size_t shrink_tables(moat_collector *collector) {
-    if (!cycle_table_shrink(&collector->nodes) && !cycle_table_shrink(&collector->edges) &&
-        !cycle_table_shrink(&collector->fingerprints)) {
+    if (!cycle_table_shrink(&collector->nodes) && !cycle_table_shrink(&collector->edges)) {
         begin_phase(collector, PHASE_IDLE);
     }
     return UNKNOWN_WORK;
@@ -137,14 +136,15 @@ static bool has_suspects(const moat_collector *collector) {
     return !ring_is_empty(&collector->suspects) || !ring_is_empty(&collector->seeds);
 }
 
-static bool has_passed(uint64_t deadline) {
-    return deadline != NO_DEADLINE && clock_nanoseconds() >= deadline;
+// If a destructor has destroyed the collector, no other slice will come.
+static bool must_stop(const moat_collector *collector, uint64_t deadline) {
+    return deadline != NO_DEADLINE && !collector->is_abandoned && clock_nanoseconds() >= deadline;
 }
 
 // Begins a round or goes on with it, for one step at least. Returns whether it has ended.
 static bool run_round(moat_collector *collector, uint64_t deadline) {
     if (is_between_rounds(collector)) {
-        cycle_begin_round(collector, deadline != NO_DEADLINE);
+        cycle_begin_round(collector);
     }
     size_t work = WORK_BETWEEN_LOOKS;
     for (;;) {
@@ -153,7 +153,7 @@ static bool run_round(moat_collector *collector, uint64_t deadline) {
             return true;
         }
         if (work >= WORK_BETWEEN_LOOKS && !collector->round.must_not_pause) {
-            if (has_passed(deadline)) {
+            if (must_stop(collector, deadline)) {
                 cycle_settle(collector);
                 return false;
             }
@@ -174,7 +174,7 @@ static int run_rounds(moat_collector *collector, uint64_t deadline) {
         }
         futile_rounds += collector->population >= fewest;
         fewest = min_size(fewest, collector->population);
-        if (futile_rounds == MOST_FUTILE_ROUNDS || has_passed(deadline)) {
+        if (futile_rounds == MOST_FUTILE_ROUNDS || must_stop(collector, deadline)) {
             break;
         }
     }
@@ -190,7 +190,7 @@ static int run_slice(moat_collector *collector, uint64_t deadline) {
     }
     collector->is_busy = true;
     collector->is_collecting = true;
-    collector->round.is_doubtful = true;
+    collector->round.is_doubtful = !collector->trusts_touches;
     collector->round.first_fresh = collector->nodes.count;
     int result = run_rounds(collector, deadline);
     collector->is_collecting = false;
@@ -208,7 +208,7 @@ EXPORT int moat_collector_step(moat_collector *collector, uint64_t nanoseconds) 
 }
 
 EXPORT moat_collector *moat_collector_create(unsigned flags) {
-    if ((flags & ~MOAT_CONFIRM_AT_ONCE) != 0) {
+    if ((flags & ~MOAT_TRUST_TOUCHES) != 0) {
         errno = EINVAL;
         return NULL;
     }
@@ -218,7 +218,7 @@ EXPORT moat_collector *moat_collector_create(unsigned flags) {
         return NULL;
     }
     collector->suspect_state = OBJECT_SUSPECT_EVEN;
-    collector->confirms_at_once = (flags & MOAT_CONFIRM_AT_ONCE) != 0;
+    collector->trusts_touches = (flags & MOAT_TRUST_TOUCHES) != 0;
     ring_clear(&collector->quiet);
     ring_clear(&collector->suspects);
     ring_clear(&collector->seeds);
@@ -226,8 +226,7 @@ EXPORT moat_collector *moat_collector_create(unsigned flags) {
     ring_clear(&collector->backlog);
     bool has_nodes = cycle_table_open(&collector->nodes, sizeof(struct cycle_node));
     bool has_edges = cycle_table_open(&collector->edges, sizeof(uint32_t));
-    bool has_fingerprints = cycle_table_open(&collector->fingerprints, sizeof(uint32_t));
-    if (!has_nodes || !has_edges || !has_fingerprints) {
+    if (!has_nodes || !has_edges) {
         moat_collector_destroy(collector);
         errno = ENOMEM;
         return NULL;

@@ -57,7 +57,6 @@ void cycle_destroy(moat_collector *collector, moat_object *object) {
 static void unmap_collector(moat_collector *collector) {
     cycle_table_close(&collector->nodes);
     cycle_table_close(&collector->edges);
-    cycle_table_close(&collector->fingerprints);
     pages_unmap(collector, sizeof *collector);
 }
 

@@ -1,6 +1,5 @@
 #include "reclaim/cycle_search.h"
 
-#include "os/random.h"
 #include "os/text.h"
 #include "reclaim/cycle_object.h"
 #include "reclaim/cycle_ring.h"
@@ -11,19 +10,14 @@ enum {
     NODE_WORK = 1,
     TRAVERSE_WORK = 8,
     NODES_JUDGED_TOGETHER = 8,
-    // So many nodes and edges are copied again without a pause: 0.3 ms, if each misses the cache.
-    MOST_CONFIRMED_AT_ONCE = 2000,
     NAME_BYTES = 100,
 };
-
-#define MIXER 0x9E3779B97F4A7C15U // 2^64 over the golden ratio
 
 // One call of traverse.
 struct traversal {
     moat_collector *collector;
     moat_object *holder;
     size_t visits;
-    uint32_t fingerprint;
 };
 
 static uint32_t edges_start(const moat_collector *collector, uint32_t index) {
@@ -34,16 +28,14 @@ static uint32_t older_generation(const moat_collector *collector) {
     return OBJECT_SUSPECT_EVEN + OBJECT_SUSPECT_ODD - collector->suspect_state;
 }
 
-void cycle_begin_round(moat_collector *collector, bool is_timed) {
+void cycle_begin_round(moat_collector *collector) {
     if (ring_is_empty(&collector->seeds)) { // a starved round leaves some
         ring_move_all(&collector->seeds, &collector->suspects);
         collector->suspect_state = older_generation(collector);
     }
     bool was_starved = collector->round.is_starved;
-    collector->round = (struct cycle_round){.phase = PHASE_COPY,
-                                            .last_spared = NO_NODE,
-                                            .is_timed = is_timed,
-                                            .is_frugal = was_starved};
+    collector->round =
+        (struct cycle_round){.phase = PHASE_COPY, .last_spared = NO_NODE, .is_frugal = was_starved};
 }
 
 static bool awaits_node(const moat_collector *collector, const moat_object *object) {
@@ -58,13 +50,10 @@ static void put_off(moat_collector *collector, moat_object *object) {
 }
 
 FAST_PATH void add_node(moat_collector *collector, moat_object *object) {
-    bool is_timed = collector->round.is_timed;
-    if (!cycle_table_make_room(&collector->nodes) ||
-        (is_timed && !cycle_table_make_room(&collector->fingerprints))) {
+    if (!cycle_table_make_room(&collector->nodes)) {
         put_off(collector, object);
         return;
     }
-    collector->fingerprints.count += is_timed;
     uint32_t index = collector->nodes.count++;
     *node_at(collector, index) = (struct cycle_node){.object = object, .outside = object->count};
     object->state = OBJECT_FIRST_NODE + index;
@@ -148,33 +137,20 @@ static void add_edge(const void *target, void *context) {
     if (target == NULL) {
         return;
     }
-    traversal->fingerprint += (uint32_t)fold_multiply((uintptr_t)target, MIXER);
     struct sighting seen = {traversal->holder, (moat_object *)target, NULL};
     if (cycle_table_make_room(&collector->edges)) {
-        seen.edge = word_at(&collector->edges, collector->edges.count++);
+        seen.edge = edge_at(collector, collector->edges.count++);
         *seen.edge = NO_NODE;
     }
     settle_later(collector, seen);
 }
 
-static void note_fingerprint(const struct traversal *traversal, uint32_t index) {
-    uint32_t *before = word_at(&traversal->collector->fingerprints, index);
-    if (traversal->collector->round.is_recopied && *before != traversal->fingerprint) {
-        cycle_suspect(traversal->collector, traversal->holder); // garbage does not change
-    }
-    *before = traversal->fingerprint;
-}
-
 static size_t copy_next_node(moat_collector *collector) {
-    uint32_t index = collector->round.cursor;
     struct cycle_node *node = NULL;
     moat_object *object = take_next_node(collector, &node);
     struct traversal traversal = {.collector = collector, .holder = object};
     if (object != NULL) {
         object->type->traverse(object, add_edge, &traversal);
-        if (collector->round.is_timed) {
-            note_fingerprint(&traversal, index);
-        }
     }
     node->edges_end = collector->edges.count;
     return TRAVERSE_WORK + traversal.visits;
@@ -195,7 +171,8 @@ static size_t copy_one(moat_collector *collector) {
     bool has_nodes = round->cursor < collector->nodes.count;
     bool has_sightings = collector->sightings_settled != collector->sightings_made;
     bool wants_seed = !round->is_frugal || (!has_nodes && !has_sightings);
-    bool has_seeds = !round->is_recopied && !round->is_starved && !ring_is_empty(&collector->seeds);
+    bool has_seeds =
+        round->phase == PHASE_COPY && !round->is_starved && !ring_is_empty(&collector->seeds);
     if (wants_seed && has_seeds) {
         take_seed(collector);
     } else if (has_nodes) {
@@ -226,7 +203,7 @@ static size_t follow_edges(moat_collector *collector) {
     }
     size_t count = min_size(round->edges_end - round->next_edge, WORK_BETWEEN_LOOKS);
     for (size_t done = 0; done < count; done++) {
-        uint32_t target = *word_at(&collector->edges, round->next_edge++);
+        uint32_t target = *edge_at(collector, round->next_edge++);
         if (target != NO_NODE) {
             spare_node(collector, target);
         }
@@ -238,8 +215,7 @@ static void pass_verdict(moat_collector *collector) {
     struct cycle_round *round = &collector->round;
     round->must_not_pause = false;
     if (round->unspared != 0) {
-        bool needs_proof = round->is_doubtful && !round->is_recopied;
-        begin_phase(collector, needs_proof ? PHASE_SIFT : PHASE_UNLINK);
+        begin_phase(collector, round->is_doubtful ? PHASE_SIFT : PHASE_UNLINK);
         return;
     }
     if (round->is_starved && round->is_frugal && round->error == 0) {
@@ -273,9 +249,8 @@ static void begin_recopy(moat_collector *collector) {
     collector->edges.count = 0;
     round->last_spared = NO_NODE; // what those nodes point to will lack an edge
     round->first_fresh = 0;
-    round->is_recopied = true;
-    round->must_not_pause = collector->confirms_at_once ||
-                            round->sifted + round->sifted_edges <= MOST_CONFIRMED_AT_ONCE;
+    round->is_doubtful = false;
+    round->must_not_pause = true;
     begin_phase(collector, PHASE_RECOPY);
 }
 
@@ -285,15 +260,11 @@ size_t cycle_sift(moat_collector *collector) {
         begin_recopy(collector);
         return NODE_WORK;
     }
-    uint32_t start = edges_start(collector, round->cursor);
-    uint32_t fingerprint = *word_at(&collector->fingerprints, round->cursor);
     struct cycle_node *node = NULL;
     moat_object *object = take_next_node(collector, &node);
     if (object != NULL) {
-        round->sifted_edges += node->edges_end - start;
         node->outside = object->count;
         object->state = OBJECT_FIRST_NODE + round->sifted;
-        *word_at(&collector->fingerprints, round->sifted) = fingerprint;
         *node_at(collector, round->sifted++) = *node;
     }
     return NODE_WORK;

@@ -6,7 +6,7 @@
 // Work is counted in edges. The clock is read after this much, which is some microseconds at most.
 enum { WORK_BETWEEN_LOOKS = 128 };
 
-void cycle_begin_round(moat_collector *collector, bool is_timed);
+void cycle_begin_round(moat_collector *collector);
 
 // Each takes one short step, or begins the next phase, and returns how much work that was.
 size_t cycle_judge(moat_collector *collector);

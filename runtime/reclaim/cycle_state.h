@@ -12,8 +12,10 @@
 // - None of those references came in during the round, or its holder or target had been touched.
 // - So all of them were there at one time, and no other existed.
 //
-// A reference that moves out of an object therefore needs no notice. In case one has moved in
-// without it, a round that was interrupted copies the seeming garbage again, and judges it afresh.
+// A reference that moves out of an object therefore needs no notice. The third line holds only if
+// the program has promised its touches. Otherwise a round that was interrupted copies the seeming
+// garbage again and judges it afresh, without a pause: no search that pauses can tell a ring from a
+// chain whose gap moves.
 //
 // Only the thread that is using the collector reads or writes any of this.
 #pragma once
@@ -84,11 +86,8 @@ struct cycle_round {
     uint32_t pile_count;  // a power of two
     uint32_t turn;        // among the piles that are being freed
     uint32_t sifted;      // nodes that the sift has kept
-    size_t sifted_edges;  // and their edges
     uint32_t first_fresh; // from this node on, every edge to it was seen in the present slice
-    bool is_doubtful;     // the program has run since the first copy began
-    bool is_timed;        // so it may be interrupted
-    bool is_recopied;
+    bool is_doubtful;     // references may have moved without notice since the copy began
     bool must_not_pause;
     bool is_starved; // a table could not grow
     bool is_frugal;  // the round before was starved
@@ -97,7 +96,7 @@ struct cycle_round {
 
 struct moat_collector {
     uint32_t suspect_state; // that of the younger generation
-    bool confirms_at_once;
+    bool trusts_touches;
     bool is_busy;       // one of its types' functions may be running
     bool is_collecting; // implies is_busy
     bool is_abandoned;  // destroyed, but some objects remain
@@ -110,9 +109,8 @@ struct moat_collector {
     moat_object backlog;  // for slices to destroy
     struct cycle_round round;
     struct cycle_table nodes;
-    struct cycle_table edges;        // each the index of its target's node, or NO_NODE
-    struct cycle_table fingerprints; // in a timed round, of each node's targets in any order
-    uint32_t sightings_made;         // these two are equal between slices, and may wrap
+    struct cycle_table edges; // each the index of its target's node, or NO_NODE
+    uint32_t sightings_made;  // these two are equal between slices, and may wrap
     uint32_t sightings_settled;
     struct sighting sightings[MOST_SIGHTINGS];
     uint32_t piles[MOST_PILES]; // the top node of each, or NO_NODE
@@ -135,8 +133,8 @@ static inline struct cycle_node *node_at(const moat_collector *collector, uint32
     return cycle_table_at(&collector->nodes, index, sizeof(struct cycle_node));
 }
 
-static inline uint32_t *word_at(const struct cycle_table *table, uint32_t index) {
-    return cycle_table_at(table, index, sizeof(uint32_t));
+static inline uint32_t *edge_at(const moat_collector *collector, uint32_t index) {
+    return cycle_table_at(&collector->edges, index, sizeof(uint32_t));
 }
 
 // The header, and what follows it. Always inlined, or gcc drops the call as having no effect.

@@ -7,7 +7,6 @@
 enum {
     MOST_NODES = 48,
     ROOT_COUNT = 4,
-    // More than the collector confirms without a pause.
     LARGE = 2500,
 };
 
@@ -133,9 +132,10 @@ static void require_exactly_the_reachable(void) {
     REQUIRE_EQUAL(moat_collector_count(world.collector), world.reachable_count);
 }
 
-static void begin_world(uint64_t seed, enum notice notice, unsigned flags) {
+// A collector that doubts the touches would hide a fault in them.
+static void begin_world(uint64_t seed, enum notice notice) {
     memset(&world, 0, sizeof world);
-    world.collector = new_collector(flags);
+    world.collector = new_collector(notice != NO_TOUCH ? MOAT_TRUST_TOUCHES : 0);
     world.notice = notice;
     world.random = seed;
 }
@@ -148,20 +148,16 @@ static void end_world(void) {
     require_all_collected(world.collector);
 }
 
-// The ballast is garbage that makes the second copy take many slices.
-static void run_in_slices(enum notice notice, unsigned flags, size_t seeds, size_t ballast) {
-    for (uint64_t seed = 1; seed <= seeds; seed++) {
-        begin_world(seed, notice, flags);
-        size_t calm = 1 + random_below(ballast != 0 ? 400 : 20);
+static void run_in_slices(enum notice notice) {
+    for (uint64_t seed = 1; seed <= 1000; seed++) {
+        begin_world(seed, notice);
+        size_t calm = 1 + random_below(20);
         for (size_t bout = 0; bout < 6; bout++) {
             for (size_t change = 0; change < 60; change++) {
                 change_graph(false);
             }
-            if (ballast != 0) {
-                moat_object_release(new_ring(world.collector, &node_type, ballast));
-            }
             moat_collector_suspect_all(world.collector);
-            for (size_t slice = 0; slice < 400 + 8 * ballast; slice++) {
+            for (size_t slice = 0; slice < 400; slice++) {
                 int result = moat_collector_step(world.collector, 0);
                 REQUIRE(result == 0 || result == EAGAIN);
                 if (random_below(calm) == 0) {
@@ -177,7 +173,7 @@ static void run_in_slices(enum notice notice, unsigned flags, size_t seeds, size
 
 MOAT_SCENARIO(a_collection_leaves_exactly_what_is_reachable) {
     for (uint64_t seed = 1; seed <= 300; seed++) {
-        begin_world(seed, seed % 2 == 0 ? TOUCH_TARGET : TOUCH_HOLDER, 0);
+        begin_world(seed, seed % 2 == 0 ? TOUCH_TARGET : TOUCH_HOLDER);
         for (size_t change = 0; change < 600; change++) {
             change_graph(false);
             if (random_below(20) == 0) {
@@ -189,24 +185,21 @@ MOAT_SCENARIO(a_collection_leaves_exactly_what_is_reachable) {
 }
 
 MOAT_SCENARIO(slices_are_right_if_moves_touch_the_target) {
-    run_in_slices(TOUCH_TARGET, 0, 300, 0);
-    run_in_slices(TOUCH_TARGET, 0, 10, LARGE);
+    run_in_slices(TOUCH_TARGET);
 }
 
 MOAT_SCENARIO(slices_are_right_if_moves_touch_the_holder) {
-    run_in_slices(TOUCH_HOLDER, 0, 300, 0);
-    run_in_slices(TOUCH_HOLDER, 0, 10, LARGE);
+    run_in_slices(TOUCH_HOLDER);
 }
 
-MOAT_SCENARIO(slices_are_right_without_touches_if_garbage_is_confirmed_at_once) {
-    run_in_slices(NO_TOUCH, 0, 300, 0);
-    run_in_slices(NO_TOUCH, MOAT_CONFIRM_AT_ONCE, 10, LARGE);
+MOAT_SCENARIO(slices_need_no_touches_by_default) {
+    run_in_slices(NO_TOUCH);
 }
 
 // The program holds a chain, which is a ring with a gap. With no change to any count, it keeps the
 // gap away from where the collector looks, which therefore sees a closed ring each time.
-static void hide_the_gap(size_t length, enum notice notice, unsigned flags, bool grows) {
-    begin_world(1, notice, flags);
+static void hide_the_gap(size_t length, enum notice notice) {
+    begin_world(1, notice);
     struct node *held = new_chain(world.collector, &node_type, length);
     struct node *ends[2] = {held, held};
     while (ends[0]->id != length / 2 - 1) {
@@ -225,11 +218,6 @@ static void hide_the_gap(size_t length, enum notice notice, unsigned flags, bool
             gap = 1 - gap;
             exchange((struct place){NULL, &held}, (struct place){NULL, ends[gap]->edges});
             moves++;
-            if (grows) {
-                struct node *added = new_node(world.collector, &node_type);
-                added->edges[0] = held->edges[1];
-                held->edges[1] = added;
-            }
         }
         moat_collector_step(world.collector, 0);
         REQUIRE_EQUAL(calls.unlink, 0);
@@ -240,19 +228,14 @@ static void hide_the_gap(size_t length, enum notice notice, unsigned flags, bool
 }
 
 MOAT_SCENARIO(a_chain_that_always_looks_like_a_ring_is_not_freed) {
-    hide_the_gap(LARGE, TOUCH_TARGET, 0, false);
-    hide_the_gap(LARGE, TOUCH_HOLDER, 0, false);
-    hide_the_gap(LARGE, NO_TOUCH, MOAT_CONFIRM_AT_ONCE, false);
-    hide_the_gap(100, NO_TOUCH, 0, false);
-}
-
-MOAT_SCENARIO(seeming_garbage_that_has_changed_is_not_freed) {
-    hide_the_gap(LARGE, NO_TOUCH, 0, true);
+    hide_the_gap(LARGE, TOUCH_TARGET);
+    hide_the_gap(LARGE, TOUCH_HOLDER);
+    hide_the_gap(LARGE, NO_TOUCH);
 }
 
 // Each slice takes one node off a queue, by moving the reference out, and adds two.
-MOAT_SCENARIO(garbage_goes_although_the_program_outruns_the_collector) {
-    moat_collector *collector = new_collector(0);
+static void outrun_the_collector(unsigned flags) {
+    moat_collector *collector = new_collector(flags);
     struct node *head = new_chain(collector, &node_type, LARGE);
     struct node *tail = head;
     struct node *garbage = new_ring(collector, &node_type, LARGE);
@@ -265,6 +248,7 @@ MOAT_SCENARIO(garbage_goes_although_the_program_outruns_the_collector) {
             tail = tail->edges[0];
         }
         tail->edges[0] = new_chain(collector, &node_type, 2);
+        moat_object_touch(tail->edges[0]);
         struct node *old = head;
         head = old->edges[0];
         old->edges[0] = NULL;
@@ -273,4 +257,9 @@ MOAT_SCENARIO(garbage_goes_although_the_program_outruns_the_collector) {
     }
     moat_object_release(head);
     require_all_collected(collector);
+}
+
+MOAT_SCENARIO(garbage_goes_although_the_program_outruns_the_collector) {
+    outrun_the_collector(0);
+    outrun_the_collector(MOAT_TRUST_TOUCHES);
 }

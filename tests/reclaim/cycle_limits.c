@@ -24,7 +24,7 @@ MOAT_SCENARIO(a_million_objects_in_a_row_need_no_stack) {
 MOAT_SCENARIO(the_shortest_slice_calls_one_function_of_one_object) {
     moat_object_type opaque = node_type;
     opaque.traverse = NULL;
-    moat_collector *collector = new_collector(0);
+    moat_collector *collector = new_collector(MOAT_TRUST_TOUCHES);
     struct node *ring = new_ring(collector, &node_type, MANY);
     ring->edges[1] = new_chain(collector, &opaque, MANY);
     moat_object_release(ring);

@@ -198,6 +198,16 @@ MOAT_SCENARIO(a_collector_goes_with_its_last_object) {
     REQUIRE_AT_MOST(mapped_bytes(), before + 256 * KIB);
 }
 
+MOAT_SCENARIO(a_slice_whose_collector_is_destroyed_finishes_the_work) {
+    moat_object_type type = with_destructor(destroy_with_collector);
+    collector = new_collector(0);
+    moat_object_release(new_ring(collector, &type, 10));
+    while (collector != NULL) {
+        moat_collector_step(collector, 0);
+    }
+    REQUIRE_EQUAL(calls.deallocate, 10);
+}
+
 MOAT_SCENARIO(destroying_a_collector_frees_garbage_that_nobody_suspected) {
     collector = new_collector(0);
     struct node *node = new_node(collector, &node_type);

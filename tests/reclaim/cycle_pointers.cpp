@@ -97,6 +97,36 @@ moat::ptr<Node> make_loop(moat::collector &collector) {
     return node;
 }
 
+// A queue takes turns: its first third goes to its end. Whole vectors are swapped, so no ptr moves,
+// and a search that is spread over the turns may see a closed ring.
+void rotate_between_slices(moat::collector &collector, uint64_t random, bool touches) {
+    constexpr size_t third = 1000;
+    std::vector<moat::ptr<Node>> held{collector.make<Node>()};
+    std::deque<Node *> ends;
+    Node *last = held[0].get();
+    for (size_t made = 1; made < 3 * third; made++) {
+        if (made % third == 0) {
+            ends.push_back(last);
+        }
+        last->children.push_back(collector.make<Node>());
+        last = last->children[0].get();
+    }
+    for (size_t slice = 0; slice < 15 * third; slice++) {
+        if (next_random(&random) % 100 == 0) {
+            last->children.swap(held);
+            if (touches) {
+                moat::ptr_to(last);
+            }
+            ends.push_back(last);
+            last = ends.front();
+            ends.pop_front();
+            held.swap(last->children);
+        }
+        collector.step(shortest);
+        REQUIRE(held.size() == 1 && collector.count() == 3 * third);
+    }
+}
+
 } // namespace
 
 MOAT_SCENARIO(every_kind_of_member_is_followed_and_unlinked) {
@@ -146,25 +176,41 @@ MOAT_SCENARIO(a_cycle_that_is_closed_by_a_move_is_found) {
     REQUIRE(collector.collect() && collector.count() == 0);
 }
 
-// A chain is turned round and round by moving whole vectors, so no ptr moves.
-MOAT_SCENARIO(containers_may_move_between_slices) {
-    constexpr size_t length = 3000;
-    moat::collector collector;
-    std::vector<moat::ptr<Node>> held{collector.make<Node>()};
-    Node *last = held[0].get();
-    for (size_t made = 1; made < length; made++) {
-        last->children.push_back(collector.make<Node>());
-        last = last->children[0].get();
+MOAT_SCENARIO(containers_may_move_through_plain_pointers_between_slices) {
+    for (uint64_t seed = 1; seed <= 60; seed++) {
+        moat::collector collector;
+        rotate_between_slices(collector, seed, false);
     }
-    for (size_t slice = 0; slice < 20 * length; slice++) {
-        for (size_t turn = 0; slice % 97 == 0 && turn < length / 3; turn++) {
-            Node *first = held[0].get();
-            moat::ptr_to(last)->children.swap(held);
-            held.swap(first->children);
-            last = first;
+}
+
+MOAT_SCENARIO(a_pointer_to_the_holder_is_touch_enough_for_a_moved_container) {
+    for (uint64_t seed = 1; seed <= 20; seed++) {
+        moat::collector collector(MOAT_TRUST_TOUCHES);
+        rotate_between_slices(collector, seed, true);
+    }
+}
+
+// The same turns, but each moves one ptr, and nothing is touched by hand.
+MOAT_SCENARIO(a_pointer_that_moves_touches_its_target) {
+    constexpr size_t length = 6;
+    for (uint64_t seed = 1; seed <= 300; seed++) {
+        moat::collector collector(MOAT_TRUST_TOUCHES);
+        moat::ptr<Node> held = collector.make<Node>();
+        Node *nodes[length] = {held.get()};
+        for (size_t made = 1; made < length; made++) {
+            nodes[made] = (nodes[made - 1]->next = collector.make<Node>()).get();
         }
-        collector.step(shortest);
-        REQUIRE_EQUAL(collector.count(), length);
+        uint64_t random = seed;
+        size_t last = length - 1;
+        for (size_t slice = 0; slice < 100; slice++) {
+            for (bool turns = next_random(&random) % 8 == 0; turns; turns = last % 3 != 2) {
+                nodes[last]->next = std::move(held);
+                last = (last + 1) % length;
+                held = std::move(nodes[last]->next);
+            }
+            collector.step(shortest);
+            REQUIRE(held && collector.count() == length);
+        }
     }
 }
 
