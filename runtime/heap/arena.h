@@ -15,15 +15,15 @@ enum {
     NOTED_ARENA = ARENA_COUNT - 1,
 };
 
+// All that each visit touches is in the first cache line. The counts are trimming's.
 struct arena {
     struct lock lock;
-    // These are trimming's.
+    uint32_t visits;         // to take or give slots
     size_t told_spare_bytes; // what the reserve has heard
     size_t told_due_bytes;
-    uint64_t visits;        // to take or give slots
-    uint64_t seen_visits;   // when stock was last taken
-    uint64_t tidied_visits; // when it was last found idle
     struct shelves shelves;
+    uint32_t seen_visits;   // when stock was last taken
+    uint32_t tidied_visits; // when it was last found idle
 };
 
 struct arena *arena_at(size_t index);

@@ -10,6 +10,8 @@ struct lock recall_lock;
 static struct list active;
 static struct list idle; // and not yet trimmed
 
+static size_t cache_count;
+
 static struct cache *cache_of(struct link *link) {
     return (void *)((char *)link - offsetof(struct cache, link));
 }
@@ -18,6 +20,7 @@ static void move_to(struct list *list, struct cache *cache) {
     if (cache->list != NULL) {
         list_remove(cache->list, &cache->link);
     }
+    POKE(cache_count, cache_count + (list != NULL) - (cache->list != NULL));
     cache->list = list;
     if (list != NULL) {
         list_append(list, &cache->link);
@@ -40,10 +43,15 @@ void recall_withdraw(struct cache *cache) {
 void recall_forget_others(struct cache *survivor) {
     active = (struct list){0};
     idle = (struct list){0};
+    cache_count = 0;
     if (survivor != &no_cache) {
         survivor->list = NULL;
         move_to(&active, survivor);
     }
+}
+
+size_t recall_cache_count(void) {
+    return PEEK(cache_count);
 }
 
 void recall_end(struct cache *cache) {

@@ -17,6 +17,9 @@ void recall_withdraw(struct cache *cache);
 // In a fork child, with the lock held. `survivor` may be no_cache.
 void recall_forget_others(struct cache *survivor);
 
+// Needs no lock.
+size_t recall_cache_count(void);
+
 // For a slow path that has announced itself and found is_recalled. Waits, and opens the bins again.
 void recall_end(struct cache *cache);
 

@@ -1,5 +1,6 @@
 #include "heap/reserve.h"
 
+#include "heap/recall.h"
 #include "heap/settings.h"
 #include "heap/size_class.h"
 #include "heap/stash.h"
@@ -13,6 +14,7 @@ enum {
     // A heap that has given back far more than that would gain little by keeping the last of it.
     COLLAPSE_UNITS = 2 * EARNED_CAP_UNITS,
     BEARABLE_UNITS = 256 * MIB / UNIT, // is earned by faulting in 16 MiB each second
+    CACHE_UNITS = MIB / UNIT,
     FORGETTING_SECONDS = 16,
 };
 
@@ -23,6 +25,7 @@ static size_t earned;       // extra reserve, for having taken such memory again
 static size_t stuck;
 static size_t collapses;
 static size_t used_at_collapse;
+static size_t purged_at_collapse;
 static size_t last_dirty;
 static uint64_t last_second;
 static size_t spare_bytes; // inside slabs, as far as the arenas have told
@@ -50,9 +53,11 @@ static void earn(size_t units) {
     used_at_collapse = purged < COLLAPSE_UNITS ? SIZE_MAX : used_at_collapse;
 }
 
-// Stashed runs are free too.
+// Stashed runs are free too, and so is what threads hold in their caches, which can only be
+// guessed.
 static size_t used_units(void) {
-    return excess_over(usage.pooled, spare_bytes / UNIT + stashes_held_units());
+    return excess_over(usage.pooled, spare_bytes / UNIT + stashes_held_units() +
+                                         recall_cache_count() * CACHE_UNITS);
 }
 
 static size_t below_peak(void) {
@@ -80,10 +85,12 @@ void reserve_note_freed(struct run run) {
 
 void reserve_note_purged(size_t units) {
     purged = min_size(purged + units, usage.peak);
-    // Each further collapse must halve what is in use, or follow growth.
+    // Each further collapse must halve what is in use, give back much more, or follow growth.
     size_t used = used_units();
-    if (purged > COLLAPSE_UNITS + used && used < used_at_collapse / 2) {
+    if (purged > COLLAPSE_UNITS + used &&
+        (used < used_at_collapse / 2 || purged > purged_at_collapse + COLLAPSE_UNITS / 2)) {
         used_at_collapse = used;
+        purged_at_collapse = purged;
         POKE(collapses, collapses + 1);
     }
 }
@@ -124,17 +131,19 @@ bool reserve_is_tight(void) {
     return headroom() <= PEEK(ceiling) / 8;
 }
 
-// In a steady heap, free runs that fit no request are purged now and then. That must neither raise
-// the peak nor leave a dent.
+// In a large and steady heap, free runs that fit no request are purged now and then. That must
+// neither raise the peak nor leave a dent.
 static size_t excess_at_peak(size_t idle) {
-    size_t well_earned = excess_over(earned, min_size(usage.pooled / 2, BEARABLE_UNITS));
+    size_t bearable = min_size(excess_over(usage.pooled, BEARABLE_UNITS), BEARABLE_UNITS);
+    size_t well_earned = excess_over(earned, bearable);
     size_t extra = PEAK_SLACK_UNITS + usage.pooled / 128 +
                    min_size(well_earned, EARNED_CAP_UNITS + usage.peak / 8);
     size_t limit = below_peak() + extra;
     return idle > limit ? idle - limit + extra / 4 : 0;
 }
 
-// Free runs and due slabs share the reserve, and each may have half of it whatever the `other` has.
+// Free runs and due slabs each have the least reserve. They share the rest, and each may have half
+// of that whatever the `other` has.
 static size_t excess_of(size_t idle, size_t other, bool minds_peak) {
     size_t trim = setting(OPTION_TRIM);
     if (trim != TRIM_AUTO) {
@@ -149,8 +158,8 @@ static size_t excess_of(size_t idle, size_t other, bool minds_peak) {
     size_t collapse = excess_over(purged, COLLAPSE_UNITS) / 2;
     // Blocks count whole, touched or not, so there may be far more room than it seems.
     size_t room = PEEK(is_short) ? 0 : max_size(headroom() / 4, PEEK(ceiling) / 64);
-    size_t limit = IDLE_UNITS + min_size(excess_over(wanted, collapse), room);
-    limit = max_size(excess_over(limit, other), limit / 2);
+    size_t shared = min_size(excess_over(wanted, collapse), room);
+    size_t limit = IDLE_UNITS + max_size(excess_over(shared, other), shared / 2);
     // Go well below the limit, so that each purge is worth its system call.
     size_t excess = idle > limit ? idle - limit * 3 / 4 : 0;
     return minds_peak ? max_size(excess, excess_at_peak(idle)) : excess;
@@ -163,7 +172,9 @@ size_t reserve_excess(size_t dirty) {
 }
 
 struct due reserve_due(bool growing) {
-    return (struct due){due_bytes, excess_of(due_bytes / UNIT, last_dirty, growing) * UNIT};
+    size_t due = due_bytes / UNIT;
+    return (struct due){due_bytes,
+                        excess_of(due, last_dirty, growing && due > 2 * (size_t)IDLE_UNITS) * UNIT};
 }
 
 size_t reserve_units_in_use(void) {

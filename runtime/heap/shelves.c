@@ -68,8 +68,10 @@ struct slab *shelves_next(const struct shelves *shelves, size_t class) {
 
 static size_t take_from(struct shelves *shelves, struct slab *slab, struct slot *slots,
                         size_t wanted, uint64_t *placement) {
-    set_due(shelves, slab, false);
     size_t taken = slab_take(slab, slots, wanted, placement);
+    if (slab->absent_count != 0 || 2 * lent_count(slab) > slab->most_lent) {
+        set_due(shelves, slab, false);
+    }
     if (slab->absent_count != 0) {
         shelves->retaken_bytes += slab_pages_note_taken(slab, slots, taken);
     }

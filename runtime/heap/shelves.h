@@ -14,11 +14,11 @@ struct shelves {
     size_t units;
     size_t lent_bytes;    // in live and held slots
     size_t due_bytes;     // resident in due slabs; may be read without the lock, as a hint
+    struct list due;      // the longest waiting is first
     size_t purged_bytes;  // inside slabs, since the owner last reset this
     size_t retaken_bytes; // likewise, of pages that were purged and are needed again
-    struct list due;      // the longest waiting is first
     struct shelf {
-        struct list open[FULLNESS_COUNT]; // likewise
+        struct list open[FULLNESS_COUNT]; // the longest waiting is first
         uint32_t open_count;              // may be read without the lock, as a hint
         uint32_t units;                   // likewise
     } of[CLASS_COUNT];

@@ -69,10 +69,10 @@ bool trimming_note_change(size_t index) {
         shed_private_excess(index);
         return false;
     }
-    struct slab_news news = news_of(arena_at(index));
-    bool is_news = is_large(news.spare) || is_large(news.due);
+    struct arena *arena = arena_at(index);
+    bool is_news = is_large(news_of(arena).spare) || is_large(news_of(arena).due);
     if (is_news) {
-        tell_reserve(arena_at(index));
+        tell_reserve(arena);
     }
     return is_news;
 }

@@ -93,12 +93,10 @@ void upkeep_in_full(struct cache *own) {
 
 void upkeep_set_delegated(bool delegated) {
     POKE(upkeep.is_delegated, delegated);
-    if (!delegated) {
-        reserve_end_shortage(); // nobody is left to see it end
-    }
 }
 
 void upkeep_forget_threads(void) {
     upkeep.is_busy = false;
-    upkeep_set_delegated(false);
+    upkeep.is_delegated = false;
+    reserve_end_shortage();
 }

@@ -1,6 +1,7 @@
 // Raw system calls throughout, because the program may have wrappers of libc's.
 #include "inspect/control_socket.h"
 
+#include "inspect/own_descriptors.h"
 #include "options/slice.h"
 #include "os/random.h"
 #include "os/task.h"
@@ -14,45 +15,11 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-// UNSHARE is CLOSE_RANGE_UNSHARE, which older headers lack.
-enum { UNSHARE = 2, BACKLOG = 64, UNMAPPED_USER = 65534 };
+enum { BACKLOG = 64, UNMAPPED_USER = 65534 };
 
 static struct sockaddr_un address;
 static size_t address_bytes;
 static uid_t listening_user;
-
-// Gives an empty string on failure.
-static const char *read_start_of(const char *path, char *buffer, size_t capacity) {
-    long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    long length = file >= 0 ? syscall(SYS_read, file, buffer, capacity - 1) : 0;
-    if (file >= 0) {
-        syscall(SYS_close, file);
-    }
-    buffer[length > 0 ? length : 0] = '\0';
-    return buffer;
-}
-
-// For Linux before 5.9.
-static bool close_one_by_one(void) {
-    static const char label[] = "\nFDSize:";
-    char buffer[1024];
-    const char *line =
-        strstr(read_start_of("/proc/thread-self/status", buffer, sizeof buffer), label);
-    size_t count = 0;
-    if (line == NULL ||
-        !parse_number(trimmed(line + sizeof label - 1, strchrnul(line + 1, '\n')), &count)) {
-        return false;
-    }
-    while (count != 0) {
-        syscall(SYS_close, --count);
-    }
-    return true;
-}
-
-static bool take_empty_table(void) {
-    return syscall(SYS_close_range, 0, ~0U, UNSHARE) == 0 ||
-           (syscall(SYS_unshare, CLONE_FILES) == 0 && close_one_by_one());
-}
 
 static int new_socket(void) {
     return (int)syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -83,7 +50,7 @@ static bool start_listening(int listener) {
 // After a failure the thread ends, and its table with it.
 int control_socket_open(void) {
     choose_address();
-    int listener = take_empty_table() ? new_socket() : -1;
+    int listener = own_descriptors_take() ? new_socket() : -1;
     bool listens = listener >= 0 && syscall(SYS_bind, listener, &address, address_bytes) == 0 &&
                    start_listening(listener);
     return listens ? listener : -1;

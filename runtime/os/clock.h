@@ -4,6 +4,10 @@
 
 #include <time.h>
 
+// In nanoseconds.
+#define MILLISECOND ((uint64_t)1000 * 1000)
+#define SECOND (1000 * MILLISECOND)
+
 // Whole seconds from an arbitrary start. The coarse clock is read without a system call.
 static inline uint64_t clock_seconds(void) {
     struct timespec now = {0};

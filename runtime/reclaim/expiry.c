@@ -71,6 +71,6 @@ EXPORT int moat_expiry_tick(void) {
 
 EXPORT void moat_expiry_shed(void) {
     int saved_errno = errno;
-    give_back(drop(DROP_UNPINNED), 0);
+    give_back(drop(DROP_UNPINNED) + 1, 0); // what was dropped earlier may wait for a sweep
     errno = saved_errno;
 }

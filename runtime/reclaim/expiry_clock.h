@@ -1,11 +1,10 @@
 // The time by which things expire, in nanoseconds.
 #pragma once
 
-#include "os/base.h"
+#include "os/clock.h"
 
 // As a deadline, and as a length of time.
 #define NEVER UINT64_MAX
-#define MILLISECOND ((uint64_t)1000000)
 
 // How much to let go of.
 enum dropping { DROP_DUE, DROP_UNPINNED, DROP_ALL };

@@ -1,25 +1,28 @@
 #include "reclaim/trimmer_thread.h"
 
 #include "heap/misuse.h"
+#include "heap/reserve.h"
 #include "heap/settings.h"
+#include "heap/size_class.h"
 #include "heap/upkeep.h"
+#include "inspect/sweep.h"
 #include "inspect/uncounted.h"
 #include "os/clock.h"
 #include "os/task.h"
 #include "os/text.h"
+#include "reclaim/alarm.h"
 #include "reclaim/expiry.h"
+#include "reclaim/lookout.h"
 
-#include <linux/futex.h>
+#include <semaphore.h>
 #include <string.h>
 #include <sys/prctl.h>
 
-#define MILLISECOND ((uint64_t)1000 * 1000)
-#define SECOND (1000 * MILLISECOND)
-
 enum {
-    STALL_DIVISOR = 10, // memory is short if tasks have waited for it this share of the time
-    // While it stays short, all is shed in rounds 1, 2, 4 and so on, and then once in this many.
+    // While memory stays short, all is shed in rounds 1, 2, 4 and so on, and then once in this
+    // many.
     LONGEST_RESPITE = 64,
+    SWEEP_DIVISOR = 32,         // a sweep reads the whole heap, so this share of it must wait
     MOST_WAKES_IN_A_ROUND = 16, // deadlines that lie closer together are met together
 };
 
@@ -27,37 +30,33 @@ static struct {
     const struct trimmer_hooks *hooks;
     pthread_t thread;
     size_t id;
-    uint32_t wakes; // a futex
+    sem_t ready;
+    struct alarm alarm;
     bool is_dismissed;
 } trimmer;
 
-struct watch {
-    uint64_t last_round;
-    uint64_t stalls_since;
-    uint64_t stalled_microseconds;
-    bool is_stalling;
-    size_t short_rounds;
+struct rounds {
+    uint64_t last;
+    size_t short_count; // in a row
+    size_t waiting_bytes;
 };
 
-// Over a second at least, or one compaction would count.
-static bool is_stalling(struct watch *watch, uint64_t stalled, uint64_t now) {
-    if (now - watch->stalls_since >= SECOND) {
-        uint64_t more = excess_over(stalled, watch->stalled_microseconds);
-        watch->is_stalling = watch->stalled_microseconds != 0 &&
-                             more > (now - watch->stalls_since) / 1000 / STALL_DIVISOR;
-        watch->stalls_since = now;
-        watch->stalled_microseconds = stalled;
+// Freed memory that waits for a sweep would wait for good in a program that frees no more.
+static void sweep_if_idle(struct rounds *rounds) {
+    size_t bytes = PEEK(waiting.bytes);
+    size_t worth_it = max_size(MIB, reserve_units_in_use() * UNIT / SWEEP_DIVISOR);
+    if (PEEK(waiting.is_being_swept)) {
+        sweep_step();
+    } else if (bytes == rounds->waiting_bytes && bytes >= worth_it) {
+        sweep_now();
     }
-    return watch->is_stalling;
+    rounds->waiting_bytes = bytes;
 }
 
-static void make_round(struct watch *watch, uint64_t now) {
-    struct shortage shortage = shortage_survey();
-    shortage.is_short |= is_stalling(watch, shortage.stalled_microseconds, now);
-    upkeep_note_shortage(shortage);
-    watch->short_rounds = shortage.is_short ? watch->short_rounds + 1 : 0;
-    bool sheds = shortage.is_short && (is_power_of_two(watch->short_rounds) ||
-                                       watch->short_rounds % LONGEST_RESPITE == 0);
+static void make_round(struct rounds *rounds) {
+    rounds->short_count = lookout_sees_shortage() ? rounds->short_count + 1 : 0;
+    bool sheds = rounds->short_count != 0 && (is_power_of_two(rounds->short_count) ||
+                                              rounds->short_count % LONGEST_RESPITE == 0);
     if (sheds) {
         expiry_shed();
     }
@@ -67,46 +66,61 @@ static void make_round(struct watch *watch, uint64_t now) {
     if (sheds) {
         trimmer.hooks->trim(0);
     }
+    sweep_if_idle(rounds);
     upkeep_in_full(trimmer.hooks->own_cache());
     report_any_damage(CALL("malloc_trim"));
-}
-
-static void sleep_for(uint64_t nanoseconds, uint32_t wakes) {
-    struct timespec limit = {(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
-    syscall(SYS_futex, &trimmer.wakes, FUTEX_WAIT_PRIVATE, wakes, &limit);
 }
 
 static void *run(void *unused) {
     syscall(SYS_prctl, PR_SET_NAME, "moat-trimmer");
     trimmer.id = task_thread_id();
     upkeep_set_delegated(true);
-    struct watch watch = {.last_round = clock_nanoseconds()};
+    sem_post(&trimmer.ready);
+    struct rounds rounds = {.last = clock_nanoseconds()};
     for (;;) {
-        // Pairs with the release in trimmer_thread_wake.
-        uint32_t wakes = __atomic_load_n(&trimmer.wakes, __ATOMIC_ACQUIRE);
+        uint32_t count = alarm_count(&trimmer.alarm);
         uint64_t period = setting(OPTION_TRIMMER) * MILLISECOND;
         if (PEEK(trimmer.is_dismissed)) {
             break;
         }
         uint64_t to_expiry = expiry_run();
         uint64_t now = clock_nanoseconds();
-        if (now - watch.last_round >= period) {
-            make_round(&watch, now);
+        if (now - rounds.last >= period) {
+            make_round(&rounds);
             now = clock_nanoseconds();
-            watch.last_round = now;
+            rounds.last = now;
         }
-        uint64_t to_round = watch.last_round + period - now;
-        sleep_for(min_size(to_round, max_size(to_expiry, period / MOST_WAKES_IN_A_ROUND)), wakes);
+        uint64_t to_round = rounds.last + period - now;
+        alarm_sleep(&trimmer.alarm, count,
+                    min_size(to_round, max_size(to_expiry, period / MOST_WAKES_IN_A_ROUND)));
     }
     upkeep_set_delegated(false);
+    // If the program's own threads have ended meanwhile, glibc calls exit on the last of ours. That
+    // must be this one, which has the program's descriptors.
     uncounted_threads_prepare_to_end(1);
+    lookout_end();
     return unused;
+}
+
+static int start(void) {
+    int error = lookout_start();
+    if (error != 0) {
+        return error;
+    }
+    sem_init(&trimmer.ready, 0, 0);
+    error = uncounted_thread_create(&trimmer.thread, run, UNCOUNTED_FULL_STACK);
+    if (error != 0) {
+        lookout_end();
+    }
+    while (error == 0 && sem_wait(&trimmer.ready) != 0) {
+    }
+    return error;
 }
 
 int trimmer_thread_start(const struct trimmer_hooks *hooks) {
     trimmer.hooks = hooks;
     POKE(trimmer.is_dismissed, false);
-    int error = uncounted_thread_create(&trimmer.thread, run, UNCOUNTED_FULL_STACK);
+    int error = start();
     if (error != 0) {
         trimmer_thread_forget();
         char buffer[160];
@@ -120,8 +134,8 @@ int trimmer_thread_start(const struct trimmer_hooks *hooks) {
 }
 
 void trimmer_thread_wake(void) {
-    __atomic_add_fetch(&trimmer.wakes, 1, __ATOMIC_RELEASE);
-    syscall(SYS_futex, &trimmer.wakes, FUTEX_WAKE_PRIVATE, 1, NULL);
+    alarm_ring(&trimmer.alarm);
+    lookout_wake();
 }
 
 void trimmer_thread_dismiss(void) {

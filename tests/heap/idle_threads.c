@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "idle_pool.h"
 
@@ -33,6 +34,32 @@ MOAT_SCENARIO(it_is_taken_back_before_an_allocation_fails) {
     start_pool();
     REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){mapped_bytes(), RLIM_INFINITY}) == 0);
     free(filled_block(POOL_KEEPS, 1));
+}
+
+static pthread_barrier_t together;
+
+static void *rush_and_wait(void *unused) {
+    for (size_t round = 0; round < 4; round++) {
+        struct batch batch = allocate_batch(3 * MIB, 1000);
+        pthread_barrier_wait(&together);
+        free_batch(batch);
+        pthread_barrier_wait(&together);
+    }
+    pause();
+    return unused;
+}
+
+MOAT_SCENARIO(most_goes_back_unasked_when_a_rush_ends) {
+    enum { THREADS = 64 };
+    size_t before = resident_bytes();
+    pthread_barrier_init(&together, NULL, THREADS + 1);
+    for (size_t index = 0; index < THREADS; index++) {
+        start_thread(rush_and_wait, NULL);
+    }
+    for (size_t wait = 0; wait < 8; wait++) {
+        pthread_barrier_wait(&together);
+    }
+    REQUIRE_AT_MOST(resident_bytes(), before + 60 * MIB);
 }
 
 static void trim_and_work(void) {

@@ -6,7 +6,7 @@
 
 #include "support/probes.h"
 
-enum { THREADS = 2, HELD = 24, WORDS = 2, TRIMS = 300 };
+enum { THREADS = 2, HELD = 24, WORDS = 2, TRIMS = 500 };
 
 static bool is_over;
 static sem_t has_frozen;

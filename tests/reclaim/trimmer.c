@@ -1,5 +1,7 @@
 // The option `trimmer`.
 #include <errno.h>
+#include <fcntl.h>
+#include <malloc.h>
 #include <moat/cache.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -81,9 +83,9 @@ MOAT_SCENARIO(it_comes_and_goes_with_its_option) {
     for (size_t time = 0; time < 20; time++) {
         REQUIRE_EQUAL(thread_count(), 1);
         set_options("trimmer=3600000");
-        REQUIRE_EQUAL(thread_count(), 2);
+        REQUIRE_EQUAL(thread_count(), 3);
         set_options("trimmer=on");
-        REQUIRE_EQUAL(thread_count(), 2);
+        REQUIRE_EQUAL(thread_count(), 3);
         set_options("trimmer=off");
     }
 }
@@ -100,7 +102,7 @@ MOAT_SCENARIO(a_period_out_of_range_is_refused) {
 }
 
 static void shrink_unasked(void) {
-    REQUIRE_EQUAL(thread_count(), 2);
+    REQUIRE_EQUAL(thread_count(), 3);
     size_t before = resident_bytes();
     free_batch(allocate_batch(24 * MIB, 1000));
     await_resident_at_most(before + 2 * MIB, NULL);
@@ -128,6 +130,27 @@ MOAT_SCENARIO(it_takes_none_of_the_programs_signals) {
     sigaddset(&set, SIGTERM);
     REQUIRE(pthread_sigmask(SIG_BLOCK, &set, NULL) == 0 && kill(getpid(), SIGTERM) == 0);
     REQUIRE(sigwait(&set, &signal) == 0 && signal == SIGTERM);
+}
+
+MOAT_SCENARIO(it_takes_none_of_the_programs_descriptors) {
+    int file = open("/dev/null", O_WRONLY);
+    int next = dup(file);
+    set_options("trimmer=10");
+    for (size_t time = 0; time < 200000; time++) {
+        REQUIRE(close(next) == 0 && dup2(file, next) == next && write(next, "", 1) == 1);
+    }
+}
+
+MOAT_SCENARIO(it_sweeps_what_an_idle_program_has_freed) {
+    set_options("quarantine=sweep,poison=all");
+    struct batch lasting = allocate_batch(100 * MIB, 1000);
+    malloc_trim(0);
+    size_t before = resident_bytes();
+    free_batch(allocate_batch(20 * MIB, 1000));
+    REQUIRE_AT_LEAST(resident_bytes(), before + 10 * MIB);
+    set_options("trimmer=10");
+    await_resident_at_most(before + 5 * MIB, NULL);
+    free_batch(lasting);
 }
 
 static void *churn_and_rest(void *unused) {
