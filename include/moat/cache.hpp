@@ -150,8 +150,16 @@ template <class T> class cache {
     // `size` is all the memory that the value owns. If it does not fit, the result is null and
     // `value` is left as it was.
     pinned put(cache_key key, std::unique_ptr<T> &&value, std::size_t size = sizeof(T)) {
+        return put<T>(key, std::move(value), size);
+    }
+
+    // For a pointer of another type, which must not be converted before it is known to fit.
+    template <typename U>
+    pinned put(cache_key key, std::unique_ptr<U> &&value, std::size_t size = sizeof(T)) {
+        static_assert(std::is_convertible<U *, T *>::value, "the value must be a T");
         const moat_cache_entry *entry = nullptr;
-        void *address = const_cast<typename std::remove_cv<T>::type *>(value.get());
+        void *address =
+            const_cast<typename std::remove_cv<T>::type *>(static_cast<T *>(value.get()));
         int error =
             value ? moat_cache_put(cache_.get(), key.bytes(), key.size(), address, size, &entry)
                   : EINVAL;

@@ -80,6 +80,9 @@ MOAT_SCENARIO(a_value_that_does_not_fit_stays_the_callers) {
     auto value = std::make_unique<int>(5);
     REQUIRE(!cache.put({"a\0b", 3}, std::move(value), 1000));
     REQUIRE(value && *value == 5); // NOLINT(bugprone-use-after-move)
+    moat::cache<const int> constants(1000);
+    REQUIRE(!constants.put("a", std::move(value), 1000));
+    REQUIRE(value && *value == 5); // NOLINT(bugprone-use-after-move)
 }
 
 MOAT_SCENARIO(bad_arguments_throw) {
