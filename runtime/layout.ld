@@ -23,6 +23,11 @@ SECTIONS {
         EXCLUDE_FILE(*/attendant.c.o */control.c.o */recorder.c.o) *.dir/inspect/*(.text)
         EXCLUDE_FILE(*/trimmer.c.o) *.dir/reclaim/*(.text)
         *.dir/stack/*(.text) */os/shortage.c.o(.text)
+        */heap/explain.c.o(.text) */heap/verify.c.o(.text) */heap/region.c.o(.text)
+        */heap/sample.c.o(.text) */heap/note.c.o(.text) */heap/handle.c.o(.text)
+        */heap/danglers.c.o(.text) */heap/misuse.c.o(.text) */heap/poison_check.c.o(.text)
+        */shim/api.c.o(.text) */shim/heaps.c.o(.text) */shim/leaks.c.o(.text)
+        */shim/peers.c.o(.text) */shim/statistics.c.o(.text) */shim/cxx_runtime.c.o(.text)
         *bundled.o(.text .text.*)
     }
 } INSERT AFTER .eh_frame;

@@ -4,8 +4,8 @@
 
 #include "os/base.h"
 
-// Grows them to include `unit`. False if memory is short.
-bool tables_cover(size_t unit);
+// Grows them to include unit `end`. False if memory is short.
+bool tables_cover(size_t end);
 
 // Gives back the pages that describe only vacant units.
 void tables_trim(void);

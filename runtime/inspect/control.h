@@ -15,4 +15,4 @@ struct control_hooks {
 INTERNAL struct attendant control_attendant;
 
 // Notes what is wanted. One thread at a time.
-void control_configure(const struct options *options, const struct control_hooks *hooks);
+void control_configure(const struct options *options, const struct control_hooks *given);

@@ -16,4 +16,4 @@ struct trimmer_hooks {
 INTERNAL struct attendant trimmer_attendant;
 
 // Notes what is wanted. One thread at a time.
-void trimmer_configure(const struct options *options, const struct trimmer_hooks *hooks);
+void trimmer_configure(const struct options *options, const struct trimmer_hooks *given);
