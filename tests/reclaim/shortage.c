@@ -73,7 +73,7 @@ static void require_sheds(void (*press)(void)) {
     usleep(100 * 1000);
     REQUIRE_AT_LEAST(resident_bytes(), before + 25 * MIB);
     await_resident_at_most(before + 3 * MIB, press);
-    REQUIRE(holds_pattern(pinned->value, 10000));
+    REQUIRE(pinned != NULL && holds_pattern(pinned->value, 10000));
 }
 
 static void fill_the_cgroup(void) {

@@ -134,7 +134,9 @@ MOAT_SCENARIO(it_takes_none_of_the_programs_signals) {
 
 MOAT_SCENARIO(it_takes_none_of_the_programs_descriptors) {
     int file = open("/dev/null", O_WRONLY);
+    REQUIRE(file >= 0);
     int next = dup(file);
+    REQUIRE(next >= 0);
     set_options("trimmer=10");
     for (size_t time = 0; time < 200000; time++) {
         REQUIRE(close(next) == 0 && dup2(file, next) == next && write(next, "", 1) == 1);
