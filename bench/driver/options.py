@@ -6,7 +6,7 @@ from . import suite
 from .parts import PARTS
 
 EPILOG = """\
-parts (all of them take about an hour on 2 cores):
+parts (all of them take about 75 minutes on 2 cores):
   race         real programs, stress workloads, the search server, the latency of one call
   startup      /bin/true
   steadiness   the spread of 100 short runs, idle and under load
