@@ -83,16 +83,33 @@ fn the_cpp_cases_agree() {
     }
 }
 
+/// Valgrind's scan is conservative too, and its heap lies at addresses that fit 32 bits. So in a
+/// program whose data we do not control, a stray number can hide a leak from it. Such a block, and
+/// all that it holds, is then missing from its totals alone.
+#[track_caller]
+fn compare_real(site: &Site, command: &[&str]) -> u64 {
+    let (moat, valgrind) = (by_moat(site, command), by_valgrind(site, command));
+    let overlooked_one = moat.definitely[1] == valgrind.definitely[1] + 1
+        && moat.definitely[0] > valgrind.definitely[0]
+        && moat.indirectly >= valgrind.indirectly;
+    assert!(
+        moat == valgrind || overlooked_one,
+        "{command:?}: Moat has {moat:?}, and Valgrind:\n{}",
+        site.read("log")
+    );
+    valgrind.definitely[1]
+}
+
 /// Whether they leak depends on their versions, so only the agreement is required of each.
 #[test]
 fn real_programs_agree() {
     let site = Site::new();
     site.write("input.s", ".text\n.globl one\none: nop\n", "644");
     let blocks = [
-        compare(&site, &["perl", "-e", "my %h; $h{$_} = [$_] for 1..1000"]),
-        compare(&site, &["as", "input.s", "-o", "input.o"]),
-        compare(&site, &["ld", "-r", "input.o", "-o", "output.o"]),
-        compare(&site, &["sort", "input.s"]),
+        compare_real(&site, &["perl", "-e", "my %h; $h{$_} = [$_] for 1..1000"]),
+        compare_real(&site, &["as", "input.s", "-o", "input.o"]),
+        compare_real(&site, &["ld", "-r", "input.o", "-o", "output.o"]),
+        compare_real(&site, &["sort", "input.s"]),
     ];
     assert_ne!(blocks, [0; 4]);
 }
