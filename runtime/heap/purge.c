@@ -148,8 +148,9 @@ static bool purge_private(struct moat_heap *heap, size_t keep_units) {
 bool purge_excess(size_t number) {
     struct moat_heap *heap = private_heap(number);
     if (heap == NULL) {
-        least_dirty = min_size(least_dirty, dirty_units());
-        size_t excess = reserve_excess(dirty_units());
+        size_t dirty = dirty_units();
+        least_dirty = min_size(least_dirty, dirty);
+        size_t excess = reserve_excess(dirty);
         if (excess == 0) {
             return false;
         }

@@ -85,6 +85,9 @@ void reserve_note_freed(struct run run) {
 
 void reserve_note_purged(size_t units) {
     purged = min_size(purged + units, usage.peak);
+    if (purged <= COLLAPSE_UNITS) {
+        return;
+    }
     // Each further collapse must halve what is in use, give back much more, or follow growth.
     size_t used = used_units();
     if (purged > COLLAPSE_UNITS + used &&
@@ -149,7 +152,7 @@ static size_t excess_of(size_t idle, size_t other, bool minds_peak) {
     if (trim != TRIM_AUTO) {
         return trim == TRIM_EAGER ? idle : 0;
     }
-    if (idle <= PEAK_SLACK_UNITS) {
+    if (idle <= (minds_peak ? min_size(IDLE_UNITS, PEAK_SLACK_UNITS + below_peak()) : IDLE_UNITS)) {
         return 0;
     }
     fade();

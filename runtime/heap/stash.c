@@ -147,8 +147,8 @@ void stashes_empty(size_t wanted) {
 
 size_t stashes_held_units(void) {
     size_t units = 0;
-    for (size_t lane = 0; lane < LANE_COUNT; lane++) {
-        units += is_open(lane) ? PEEK(stashes[lane].held) : 0;
+    for (uint64_t lanes = PEEK(opened.lanes); lanes != 0; lanes &= lanes - 1) {
+        units += PEEK(stashes[__builtin_ctzll(lanes)].held);
     }
     return units;
 }

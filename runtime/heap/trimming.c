@@ -70,7 +70,8 @@ bool trimming_note_change(size_t index) {
         return false;
     }
     struct arena *arena = arena_at(index);
-    bool is_news = is_large(news_of(arena).spare) || is_large(news_of(arena).due);
+    struct slab_news news = news_of(arena);
+    bool is_news = is_large(news.spare) || is_large(news.due);
     if (is_news) {
         tell_reserve(arena);
     }
