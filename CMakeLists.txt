@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(moat VERSION 0.1.0 LANGUAGES C)
 
 option(MOAT_TESTS "Build the tests" OFF)
+option(MOAT_SANDBOX "Build the library sandbox, which needs `scripts/setup sandbox`" OFF)
 option(MOAT_WARNINGS_AS_ERRORS "Stop at any compiler warning" ${MOAT_TESTS})
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -13,6 +14,12 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra $<$<BOOL:${MOAT_WARNINGS_AS_ERRORS}>:-Werror>)
 
 add_subdirectory(runtime)
+
+if(MOAT_SANDBOX)
+    enable_language(CXX)
+    add_subdirectory(sandbox)
+    include(cmake/MoatSandbox.cmake OPTIONAL)
+endif()
 
 if(MOAT_TESTS)
     add_subdirectory(examples)

@@ -4,11 +4,11 @@ JOBS ?= $(shell nproc)
 CARGO_FLAGS := --release --locked --manifest-path cli/Cargo.toml --target-dir build/cargo
 MAKEFLAGS += --no-print-directory
 
-.PHONY: default all library command examples demo test test-cpython test-aarch64 lint bench clean
+.PHONY: default all library command examples sandbox demo test test-cpython test-aarch64 lint bench clean
 
 default: library command
 
-all: default examples
+all: default examples sandbox
 
 library:
 	cmake -S . -B build --log-level=WARNING
@@ -21,6 +21,12 @@ command:
 examples: library
 	cmake --build build --parallel $(JOBS) --target examples
 
+sandbox:
+	scripts/setup sandbox
+	$(MAKE) command
+	cmake -S . -B build -DMOAT_SANDBOX=ON --log-level=WARNING
+	cmake --build build --parallel $(JOBS) --target moat_sandbox sandbox_examples
+
 demo:
 	scripts/setup demo
 	$(MAKE) default examples
@@ -29,7 +35,7 @@ demo:
 test:
 	scripts/setup test
 	$(MAKE) default
-	cmake -S . -B build/test -G Ninja -DMOAT_TESTS=ON --log-level=WARNING
+	cmake -S . -B build/test -G Ninja -DMOAT_TESTS=ON -DMOAT_SANDBOX=ON --log-level=WARNING
 	cmake --build build/test --parallel $(JOBS)
 	cd build/test && ctest --parallel $(JOBS) --output-on-failure --progress $(CTEST_ARGS)
 	cargo test $(CARGO_FLAGS)

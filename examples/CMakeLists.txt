@@ -2,6 +2,9 @@
 find_package(Threads REQUIRED)
 
 add_subdirectory(gallery)
+if(MOAT_SANDBOX)
+    add_subdirectory(sandbox)
+endif()
 
 # Without optimisation or fortification, so that the bugs are compiled as they are written.
 add_compile_options(-O0 -g -U_FORTIFY_SOURCE)

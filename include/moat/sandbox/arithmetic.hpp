@@ -16,8 +16,9 @@ template <class T>
 inline constexpr bool is_number = is_plain_number<T> || (is_tainted<T> && !is_tainted_pointer<T>);
 
 template <class Left, class Right>
-using if_numbers = std::enable_if_t<
-    is_number<Left> && is_number<Right> && (is_tainted<Left> || is_tainted<Right>), int>;
+using if_numbers =
+    std::enable_if_t<is_number<Left> && is_number<Right> && (is_tainted<Left> || is_tainted<Right>),
+                     int>;
 
 template <class Pointer, class Count>
 using if_offset = std::enable_if_t<is_tainted_pointer<Pointer> && is_number<Count>, int>;
@@ -37,22 +38,22 @@ inline void require_defined(bool is_defined) {
     }
 }
 
-#define MOAT_OPERATOR(operation, statements)                              \
-    template <class Left, class Right, if_numbers<Left, Right> = 0>       \
-    auto operator operation(const Left &first, const Right &second) {     \
-        using T = decltype(held<Left>() operation held<Right>());         \
-        [[maybe_unused]] const auto exact_right = untaint::get(second);   \
-        const auto left = static_cast<T>(untaint::get(first));            \
-        const auto right = static_cast<T>(exact_right);                   \
-        if constexpr (std::is_integral_v<T>) {                            \
-            statements;                                                   \
-        }                                                                 \
-        return tainted<T>(left operation right);                          \
+#define MOAT_OPERATOR(operation, statements)                            \
+    template <class Left, class Right, if_numbers<Left, Right> = 0>     \
+    auto operator operation(const Left &first, const Right &second) {   \
+        using T = decltype(held<Left>() operation held<Right>());       \
+        [[maybe_unused]] const auto exact_right = untaint::get(second); \
+        const auto left = static_cast<T>(untaint::get(first));          \
+        const auto right = static_cast<T>(exact_right);                 \
+        if constexpr (std::is_integral_v<T>) {                          \
+            statements;                                                 \
+        }                                                               \
+        return tainted<T>(left operation right);                        \
     }
 #define MOAT_NO_OVERFLOW(builtin) \
     T result{};                   \
     require_defined(std::is_unsigned_v<T> || !builtin(left, right, &result))
-#define MOAT_DIVISIBLE                                                  \
+#define MOAT_DIVISIBLE                                                        \
     require_defined(right != 0 && (std::is_unsigned_v<T> || right != T(-1) || \
                                    left != std::numeric_limits<T>::min()))
 #define MOAT_SHIFTABLE require_defined(static_cast<word>(exact_right) < 8 * sizeof(T))
@@ -66,9 +67,9 @@ MOAT_OPERATOR(&, )
 MOAT_OPERATOR(|, )
 MOAT_OPERATOR(^, )
 MOAT_OPERATOR(>>, MOAT_SHIFTABLE)
-MOAT_OPERATOR(<<, MOAT_SHIFTABLE;
-              require_defined(std::is_unsigned_v<T> || (comparable(left) >= 0 &&
-                                                        left <= std::numeric_limits<T>::max() >> right)))
+MOAT_OPERATOR(<<, MOAT_SHIFTABLE; require_defined(std::is_unsigned_v<T> ||
+                                                  (comparable(left) >= 0 &&
+                                                   left <= std::numeric_limits<T>::max() >> right)))
 
 #undef MOAT_SHIFTABLE
 #undef MOAT_DIVISIBLE
@@ -83,14 +84,14 @@ template <class T> word address_of(const T &pointer) {
     }
 }
 
-#define MOAT_COMPARISON(operation)                                                               \
-    template <class Left, class Right, if_numbers<Left, Right> = 0>                              \
-    tainted<bool> operator operation(const Left &left, const Right &right) {                     \
-        return comparable(untaint::get(left)) operation comparable(untaint::get(right));         \
-    }                                                                                            \
-    template <class Left, class Right, if_pointers<Left, Right> = 0>                             \
-    tainted<bool> operator operation(const Left &left, const Right &right) {                     \
-        return address_of(left) operation address_of(right);                                     \
+#define MOAT_COMPARISON(operation)                                                       \
+    template <class Left, class Right, if_numbers<Left, Right> = 0>                      \
+    tainted<bool> operator operation(const Left & left, const Right & right) {           \
+        return comparable(untaint::get(left)) operation comparable(untaint::get(right)); \
+    }                                                                                    \
+    template <class Left, class Right, if_pointers<Left, Right> = 0>                     \
+    tainted<bool> operator operation(const Left & left, const Right & right) {           \
+        return address_of(left) operation address_of(right);                             \
     }
 
 MOAT_COMPARISON(==)

@@ -28,7 +28,7 @@ struct library {
 
 // Only the back ends that a program names are linked.
 struct back_end {
-    std::unique_ptr<engine> (*start)(core &owner, const void *module);
+    std::unique_ptr<engine> (*make)(core &owner, const void *module);
     const void *module;
     bool is_narrow; // pointers and longs have 32 bits
 };
@@ -97,7 +97,6 @@ class core {
     std::uint32_t shape_number(const char *shape) const;
     std::uint32_t add_callback(const char *shape, receiver target);
     void remove_callback(std::uint32_t callback) noexcept;
-    const receiver *find_callback(word callback) const;
 
     void set_deadline(time_point when) {
         deadline_ = when;
@@ -107,15 +106,25 @@ class core {
     void close() noexcept;
 
   private:
+    friend class engine;
     class entry;
+
+    [[noreturn]] void stop(failure kind, const std::string &text);
+    [[noreturn]] void fail_as_stopped() const;
+    void mark_stopped() noexcept;
+    void forget() noexcept;
+    time_point deadline_for_call() const;
 
     void read_elsewhere(word address, void *to, std::size_t bytes);
     void write_elsewhere(word address, const void *from, std::size_t bytes);
-    std::size_t read_some(word address, void *to, std::size_t bytes);
 
     std::unique_ptr<engine> engine_;
     std::vector<receiver> callbacks_;
     time_point deadline_ = time_point::max();
+    time_point call_deadline_ = time_point::max(); // of the outermost call in progress
+    bool is_stopped_ = false;
+    failure stopped_kind_ = failure::misuse;
+    std::string why_stopped_; // empty unless a call was cut short
     std::atomic<std::uint32_t> epoch_{0};
     std::atomic<const void *> caller_{nullptr}; // stands for the thread that is inside
     unsigned depth_ = 0;

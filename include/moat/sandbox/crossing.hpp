@@ -66,10 +66,11 @@ inline word address_in(const core &owner, place where) {
 template <class T, class Value> word encode_pointer(core &owner, Value &value) {
     using given = bare<Value>;
     if constexpr (is_tainted_pointer<given>) {
-        static_assert(std::is_convertible_v<typename given::moat_value_type, T>,
-                      "moat: this pointer has the wrong type. Where the library has long * or "
-                      "size_t *, use make<moat::c_long>() or make<moat::c_ulong>(), and for an enum "
-                      "make<unsigned>() or make<int>(). Otherwise use cast<T>()");
+        static_assert(
+            std::is_convertible_v<typename given::moat_value_type, T>,
+            "moat: this pointer has the wrong type. Where the library has long * or "
+            "size_t *, use make<moat::c_long>() or make<moat::c_ulong>(), and for an enum "
+            "make<unsigned>() or make<int>(). Otherwise use cast<T>()");
         return address_in(owner, untaint::get(value));
     } else if constexpr (is_callback<given>) {
         static_assert(std::is_function_v<std::remove_pointer_t<T>>,
@@ -101,8 +102,8 @@ template <class T, class Value> word encode(core &owner, Value &&value) {
     }
 }
 
-template <class Result> auto finish_call(core &owner, std::uint32_t request, const word *words,
-                                         std::size_t count) {
+template <class Result>
+auto finish_call(core &owner, std::uint32_t request, const word *words, std::size_t count) {
     [[maybe_unused]] const word result = owner.call(request, words, count);
     if constexpr (!std::is_void_v<Result>) {
         return decode<Result>(owner, result);

@@ -6,12 +6,11 @@
 
 // Opens the union that is generated for each struct. All its members hold the struct's place, and
 // know their own offsets from their types.
-#define MOAT_STRUCT_VIEW                                              \
-    ::moat::detail::place moat_place;                                 \
-    auto operator&() const {                                          \
-        return ::moat::detail::untaint::pointer<typename MoatAt::type>( \
-            MoatAt::locate(this));                                    \
-    }                                                                 \
+#define MOAT_STRUCT_VIEW                                                                      \
+    ::moat::detail::place moat_place;                                                         \
+    auto operator&() const {                                                                  \
+        return ::moat::detail::untaint::pointer<typename MoatAt::type>(MoatAt::locate(this)); \
+    }                                                                                         \
     using moat_at = MoatAt
 
 namespace moat {

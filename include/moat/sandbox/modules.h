@@ -37,18 +37,22 @@ struct moat_process_module {
     const unsigned char *end;
 };
 
+// An instance lies right below its memory, and its native stack right below that. So compiled code
+// finds both from the one pointer that it has anyway.
+enum {
+    MOAT_WASM_INSTANCE_BYTES = 1024,
+    MOAT_WASM_STACK_BYTES = 1 << 20, // a function whose frame lies deeper traps
+};
+
 // The head of an instance. It is host memory, out of the library's reach.
 struct moat_wasm_instance {
-    uintptr_t stack_limit; // a function whose native frame lies below this traps
-    uint8_t *memory;
-    uint32_t *stack_pointer; // of the stack inside `memory`
+    uint32_t *stack_pointer; // of the stack inside the memory
     void *catcher;           // the innermost setjmp of this call, or NULL
-    uint32_t words;          // where in `memory` the arguments go
+    uint32_t words;          // where in the memory the arguments go
 };
 
 struct moat_wasm_module {
     uint32_t version;
-    size_t instance_bytes;
     const char *code_start;
     const char *code_end;
     uint64_t (*start)(struct moat_wasm_instance *instance, uint64_t unused);

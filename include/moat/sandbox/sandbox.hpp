@@ -30,7 +30,8 @@ class sandbox_base {
   public:
     // The memory is zeroed.
     template <class T> owned<T> make(std::size_t count = 1) const {
-        const detail::word address = core_->allocate(count, size_of<T>(), detail::alignment_of<T>());
+        const detail::word address =
+            core_->allocate(count, size_of<T>(), detail::alignment_of<T>());
         return {core_, detail::decode<T *>(*core_, address).span(count)};
     }
 

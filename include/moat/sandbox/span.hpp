@@ -10,8 +10,10 @@ namespace moat {
 template <class T> class tainted_span : public detail::operations<tainted_span<T>, T *> {
     using element = std::remove_const_t<T>;
     // Bytes may be copied to and from bytes of any kind.
-    using buffer = std::conditional_t<std::is_integral_v<T> && sizeof(std::conditional_t<
-                                          std::is_integral_v<T>, T, int>) == 1, void, element>;
+    using buffer =
+        std::conditional_t<std::is_integral_v<T> &&
+                               sizeof(std::conditional_t<std::is_integral_v<T>, T, int>) == 1,
+                           void, element>;
 
   public:
     tainted_span() = default;

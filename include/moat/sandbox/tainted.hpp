@@ -68,12 +68,12 @@ template <class View> struct arrow {
 };
 
 // A variable changes itself, and a temporary from `*pointer` changes the sandbox.
-#define MOAT_COMPOUND(operation)                                                   \
-    template <class Other> void operator operation##=(const Other &other) & {      \
-        static_cast<Self &>(*this) = static_cast<Self &>(*this) operation other;   \
-    }                                                                              \
-    template <class Other> void operator operation##=(const Other &other) && {     \
-        static_cast<Self &&>(*this) = static_cast<Self &>(*this) operation other;  \
+#define MOAT_COMPOUND(operation)                                                  \
+    template <class Other> void operator operation##=(const Other &other) & {     \
+        static_cast<Self &>(*this) = static_cast<Self &>(*this) operation other;  \
+    }                                                                             \
+    template <class Other> void operator operation##=(const Other &other) && {    \
+        static_cast<Self &&>(*this) = static_cast<Self &>(*this) operation other; \
     }
 
 // What can be done with any tainted number.
@@ -170,10 +170,11 @@ template <class Self, class T> struct operations<Self, T *> {
     }
 
     operator T *() const {
-        static_assert(never<Self>,
-                      "moat: this pointer is tainted, so it cannot decide a branch or become a host "
-                      "pointer. Test it with p.non_null() or (p == nullptr).verify(validator), and "
-                      "copy its data with p.span(count).verify(validator)");
+        static_assert(
+            never<Self>,
+            "moat: this pointer is tainted, so it cannot decide a branch or become a host "
+            "pointer. Test it with p.non_null() or (p == nullptr).verify(validator), and "
+            "copy its data with p.span(count).verify(validator)");
         return nullptr;
     }
 
@@ -198,8 +199,9 @@ template <class T> class tainted : public detail::operations<tainted<T>, T> {
   public:
     tainted() = default;
 
-    template <class Other, std::enable_if_t<
-                               detail::is_tainted<Other> || detail::is_plain_number<Other>, int> = 0>
+    template <
+        class Other,
+        std::enable_if_t<detail::is_tainted<Other> || detail::is_plain_number<Other>, int> = 0>
     tainted(const Other &other) : value_(detail::convert<T>(detail::untaint::get(other))) {}
 
     tainted load() const {
@@ -216,8 +218,9 @@ template <class T> class tainted<T *> : public detail::operations<tainted<T *>, 
     tainted() = default;
     tainted(std::nullptr_t) {}
 
-    template <class Other,
-              std::enable_if_t<std::is_convertible_v<typename Other::moat_value_type, T *>, int> = 0>
+    template <
+        class Other,
+        std::enable_if_t<std::is_convertible_v<typename Other::moat_value_type, T *>, int> = 0>
     tainted(const Other &other) : value_(detail::untaint::get(other)) {}
 
     tainted load() const {

@@ -13,7 +13,8 @@ template <class T> void require_host_layout(const core &owner) {
     using element = std::remove_all_extents_t<T>;
     if constexpr (has_layout<element> || is_pointer_wide<element>) {
         if (owner.back.is_narrow) {
-            fail(failure::misuse, "under wasm, only numbers of a fixed width have the host's layout");
+            fail(failure::misuse,
+                 "under wasm, only numbers of a fixed width have the host's layout");
         }
     }
 }
@@ -31,8 +32,9 @@ template <class Pointer, std::enable_if_t<detail::is_tainted_pointer<Pointer>, i
 auto unsafe_untaint(const Pointer &pointer, std::size_t count = 1) {
     using T = detail::pointee<Pointer>;
     using plain = std::conditional_t<detail::is_c_long<T>, detail::host_type<T>, T>;
-    using sized = std::conditional_t<
-        std::is_void_v<T> || (detail::is_struct<T> && !detail::has_layout<T>), char, T>;
+    using sized =
+        std::conditional_t<std::is_void_v<T> || (detail::is_struct<T> && !detail::has_layout<T>),
+                           char, T>;
     const detail::place start = detail::untaint::get(pointer);
     if (start.address == 0) {
         return static_cast<plain *>(nullptr);

@@ -1,0 +1,26 @@
+# The host's side of a sandbox. `moat sandbox bind` carries guest/ and builds it for each library.
+find_package(Threads REQUIRED)
+
+add_library(moat_sandbox STATIC
+    host/core.cpp
+    host/engine.cpp
+    host/errors.cpp
+    host/fork_lock.cpp
+    host/memory.cpp
+    host/none.cpp
+    host/pool.cpp
+    host/process/child.cpp
+    host/process/engine.cpp
+    host/process/image.cpp
+    host/wasm/engine.cpp
+    host/wasm/signals.cpp
+    host/wasm/space.cpp
+    host/wasm/stacks.cpp)
+target_compile_features(moat_sandbox PUBLIC cxx_std_17)
+target_include_directories(moat_sandbox PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(moat_sandbox PUBLIC Threads::Threads)
+# Hidden, so that each plugin of a program has a copy of its own, of its own release.
+set_target_properties(moat_sandbox PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden
+    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
