@@ -42,33 +42,9 @@ def mimalloc_3(target: Path) -> None:
 
 
 def debian_source(package: str, folder: Path) -> Path:
-    """Unpacks a source package. apt gets lists of its own, so the system's settings stay as is."""
-    failure = "its source could not be fetched from Debian"
-    listing = run_tool(
-        failure,
-        *("apt-get", "indextargets", "--no-release-info"),
-        *("--format", "$(REPO_URI) $(RELEASE)", "Component: main"),
-    )
-    archives = sorted({line for line in listing.splitlines() if "/debian/ " in line})
-    if not archives:
-        raise AbsentError("its source comes from Debian, which is not among apt's sources")
-    (folder / "lists" / "partial").mkdir(parents=True)
-    (folder / "sources.list").write_text("".join(f"deb-src {each} main\n" for each in archives))
-    apt = ["apt-get", "--quiet"]
-    for setting in (
-        f"Dir::Etc::SourceList={folder}/sources.list",
-        "Dir::Etc::SourceParts=/dev/null",
-        f"Dir::State::Lists={folder}/lists",
-        f"Dir::Cache={folder}",
-    ):
-        apt += ["--option", setting]
-    # The hooks that follow an update look after the system's own lists and caches.
-    (folder / "apt.conf").write_text(
-        "#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n"
-    )
-    run_tool(failure, *apt, "--config-file", folder / "apt.conf", "update")
-    run_tool(failure, *apt, "source", package, directory=folder)
-    return next(path for path in folder.glob(f"{package}-*") if path.is_dir())
+    script = Path(__file__).parents[2] / "scripts" / "source"
+    run_tool("its source could not be fetched from Debian", script, folder, package)
+    return folder / package
 
 
 def mimalloc_secure(target: Path) -> None:
