@@ -15,6 +15,7 @@
 //! - `chart`: SVG charts
 //! - `monitor`: the files that `moat monitor` writes
 //! - `bench`: suites, races, their statistics and their pages
+//! - `sandbox`: bindings that let C++ call a C library in a sandbox
 //! - `commands`: one module for each subcommand
 
 mod bench;
@@ -30,6 +31,7 @@ mod profile;
 mod program;
 mod recording;
 mod report;
+mod sandbox;
 mod symbols;
 mod trace;
 mod watch;

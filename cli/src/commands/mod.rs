@@ -7,6 +7,7 @@ mod monitor;
 mod profile;
 mod report;
 mod run;
+mod sandbox;
 mod trace;
 
 use std::fs::File;
@@ -24,6 +25,8 @@ pub enum Command {
     Ctl(ctl::Ctl),
     Monitor(monitor::Monitor),
     Bench(Box<bench::Bench>),
+    #[command(subcommand)]
+    Sandbox(Box<sandbox::Sandbox>),
 }
 
 impl Command {
@@ -38,6 +41,7 @@ impl Command {
             Self::Ctl(ctl) => ctl.execute(),
             Self::Monitor(monitor) => monitor.execute(),
             Self::Bench(bench) => bench.execute(),
+            Self::Sandbox(sandbox) => sandbox.execute(),
         }
     }
 }

@@ -1,0 +1,129 @@
+//! The wasm back end: from WebAssembly objects to a module, to C, and to a native object.
+
+use super::{symbols, Builder, UNDEFINED_ADVICE};
+use crate::message::Failure;
+use crate::sandbox::interface::Exports;
+use crate::sandbox::recipes::{self, Abi};
+use crate::sandbox::request::BackEnd;
+use crate::sandbox::step::{self, Stop};
+use crate::sandbox::tools::WasmTools;
+use crate::sandbox::{failed, work};
+
+const MODULE: &str = "guest.wasm";
+const TRANSLATION: &str = "guest.c";
+
+/// In wasm2c's output, the macros that access.h replaces are defined above this and used below it.
+const AFTER_MACROS: &str = "\nstatic inline void load_data(";
+
+impl Builder<'_> {
+    pub(super) fn wasm_exports(&self) -> Result<Exports, Failure> {
+        let step = self
+            .wasm_tools()
+            .objdump
+            .step("wasm-objdump cannot read the objects");
+        let step = step.with(["--details", "--section=linking"]);
+        let listing = step.with(self.source_objects(Abi::Wasm)).output()?;
+        Ok(Exports {
+            place: "the sources under wasm",
+            symbols: symbols::in_wasm_listing(&listing),
+        })
+    }
+
+    pub(super) fn build_wasm(&self) -> Result<(), Stop> {
+        self.link_module()?;
+        self.translate()?;
+        self.compile_glue()?;
+        self.refuse_imports()?;
+        self.hide_all_but_module(BackEnd::Wasm)
+    }
+
+    fn wasm_tools(&self) -> &WasmTools {
+        self.tools
+            .wasm
+            .as_ref()
+            .expect("tools for each back end that is built")
+    }
+
+    /// The linker only warns of a call with the wrong signature, which would trap.
+    fn link_module(&self) -> Result<(), Stop> {
+        let objects = self.compile_guest_folder(Abi::Wasm, "sandbox/guest/wasm/inside", &[])?;
+        let complaint = format!("the wasm back end does not link. {UNDEFINED_ADVICE}");
+        let step = self.tools.clang.step(complaint).with(recipes::WASM_LINK);
+        let warnings = step
+            .with([
+                "-o",
+                &self.work.path(MODULE),
+                &self.file(Abi::Wasm, "bindings.o"),
+            ])
+            .with(objects)
+            .with(["-Wl,--start-lib"])
+            .with(self.source_objects(Abi::Wasm))
+            .with(["-Wl,--end-lib"])
+            .output()?;
+        step::show(&warnings);
+        Ok(())
+    }
+
+    fn translate(&self) -> Result<(), Stop> {
+        let step = self
+            .wasm_tools()
+            .wasm2c
+            .step("wasm2c cannot translate the module");
+        step.with(recipes::WASM2C)
+            .with([MODULE, "-o", TRANSLATION])
+            .inside(&self.work.path("."))
+            .run()?;
+        self.include_before(TRANSLATION, AFTER_MACROS, "wasm/access.h")?;
+        // The glue has the runtime of exceptions even for a module that throws none.
+        self.include_before("guest.h", "\n#include <stdint.h>", "wasm-rt-exceptions.h")
+    }
+
+    fn include_before(&self, file: &str, marker: &str, header: &str) -> Result<(), Stop> {
+        let bytes = work::read(&self.work.path(file))?;
+        let mut text = String::from_utf8_lossy(&bytes).into_owned();
+        let place = text.find(marker);
+        let place = place.ok_or_else(|| failed(format!("wasm2c's {file} has an unknown form")))?;
+        text.insert_str(place, &format!("\n#include \"{header}\"\n"));
+        Ok(self.work.write(file, text)?)
+    }
+
+    fn compile_glue(&self) -> Result<(), Stop> {
+        let source = self.work.path("sandbox/guest/wasm/glue.c");
+        let object = self.file(Abi::Native, "glue.o");
+        self.compile_guest(Abi::Native, &source, &object)
+            .with(recipes::GLUE)
+            .with([
+                "-I",
+                &self.work.path("."),
+                "-I",
+                &self.wasm_tools().runtime_headers,
+            ])
+            .run()?;
+        let step = self
+            .tools
+            .compiler
+            .step("the wasm back end's code cannot be gathered");
+        step.with(recipes::GLUE_LINK)
+            .with([self.work.path("sandbox/guest/wasm/code.ld"), object])
+            .with(["-o", &self.member(BackEnd::Wasm)])
+            .run()
+    }
+
+    /// An import that the glue lacks would otherwise show only when the host is linked.
+    fn refuse_imports(&self) -> Result<(), Stop> {
+        let undefined = symbols::undefined(&self.member(BackEnd::Wasm))?;
+        let imports = Vec::from_iter(
+            undefined
+                .iter()
+                .filter_map(|name| name.strip_prefix("w2c_")),
+        );
+        if imports.is_empty() {
+            return Ok(());
+        }
+        Err(Stop::from(failed(format!(
+            "the library imports what the wasm sandbox does not give: {}. Use --only to leave out \
+             the functions that need it",
+            imports.join(", ")
+        ))))
+    }
+}
