@@ -51,7 +51,7 @@ pub fn bind(options: Options) -> Result<(), Failure> {
 
     work.write(
         "bindings.c",
-        &generate::guest(&request, &headers, &interface),
+        generate::guest(&request, &headers, &interface),
     )?;
     builder.link_back_ends()?;
     work.publish(&request, &generate::host(&request, &headers, &interface))

@@ -74,14 +74,6 @@ pub fn in_wasm_listing(listing: &str) -> BTreeSet<String> {
     defined.collect()
 }
 
-pub fn undefined(path: &str) -> Result<Vec<String>, Failure> {
-    let data = work::read(path)?;
-    let file = ElfFile64::<Endianness>::parse(&*data);
-    let file = file.map_err(|error| failed(format!("cannot read {path}: {error}")))?;
-    let symbols = file.symbols().filter(ObjectSymbol::is_undefined);
-    Ok(symbols.filter_map(|symbol| name_of(&symbol)).collect())
-}
-
 fn name_of<'data>(symbol: &impl ObjectSymbol<'data>) -> Option<String> {
     symbol.name().ok().map(str::to_owned)
 }

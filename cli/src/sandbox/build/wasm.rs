@@ -11,6 +11,10 @@ use crate::sandbox::{failed, work};
 
 const MODULE: &str = "guest.wasm";
 const TRANSLATION: &str = "guest.c";
+const DECLARATIONS: &str = "guest.h";
+
+/// As wasm2c's comments spell it.
+const ONLY_IMPORT: &str = "'moat' 'call_host'";
 
 /// In wasm2c's output, the macros that access.h replaces are defined above this and used below it.
 const AFTER_MACROS: &str = "\nstatic inline void load_data(";
@@ -32,8 +36,8 @@ impl Builder<'_> {
     pub(super) fn build_wasm(&self) -> Result<(), Stop> {
         self.link_module()?;
         self.translate()?;
-        self.compile_glue()?;
         self.refuse_imports()?;
+        self.compile_glue()?;
         self.hide_all_but_module(BackEnd::Wasm)
     }
 
@@ -75,7 +79,11 @@ impl Builder<'_> {
             .run()?;
         self.include_before(TRANSLATION, AFTER_MACROS, "wasm/access.h")?;
         // The glue has the runtime of exceptions even for a module that throws none.
-        self.include_before("guest.h", "\n#include <stdint.h>", "wasm-rt-exceptions.h")
+        self.include_before(
+            DECLARATIONS,
+            "\n#include <stdint.h>",
+            "wasm-rt-exceptions.h",
+        )
     }
 
     fn include_before(&self, file: &str, marker: &str, header: &str) -> Result<(), Stop> {
@@ -109,14 +117,13 @@ impl Builder<'_> {
             .run()
     }
 
-    /// An import that the glue lacks would otherwise show only when the host is linked.
     fn refuse_imports(&self) -> Result<(), Stop> {
-        let undefined = symbols::undefined(&self.member(BackEnd::Wasm))?;
-        let imports = Vec::from_iter(
-            undefined
-                .iter()
-                .filter_map(|name| name.strip_prefix("w2c_")),
-        );
+        let bytes = work::read(&self.work.path(DECLARATIONS))?;
+        let text = String::from_utf8_lossy(&bytes);
+        let imports = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("/* import: ")?.strip_suffix(" */"));
+        let imports = Vec::from_iter(imports.filter(|&import| import != ONLY_IMPORT));
         if imports.is_empty() {
             return Ok(());
         }

@@ -152,9 +152,6 @@ impl<'tu> Types<'tu> {
 
     pub fn signature(&mut self, function: clang::Type<'tu>) -> Result<Signature, String> {
         let (function, _) = without_typedefs(function);
-        if function.get_kind() == TypeKind::FunctionNoPrototype {
-            return Err("it has no prototype; write (void) if it takes nothing".to_owned());
-        }
         if function.is_variadic() {
             return Err("it is variadic; call it from a static inline function".to_owned());
         }
@@ -226,6 +223,7 @@ impl<'tu> Types<'tu> {
                 }
             }
             TypeKind::FunctionPrototype | TypeKind::FunctionNoPrototype => {
+                // libclang counts one without a prototype as variadic.
                 let opaque = Type::Function(Box::new(Signature {
                     result: Type::Unsupported("a function without fixed parameters".to_owned()),
                     parameters: Vec::new(),

@@ -54,8 +54,8 @@ fn add_function<'tu>(
     let name = entity.get_name()?;
     let declared = entity.get_type()?;
     let has_body = entity.get_definition().is_some();
-    let lacks_prototype = declared.get_kind() == TypeKind::FunctionNoPrototype;
-    let signature = if has_body && lacks_prototype && entity.get_arguments()?.is_empty() {
+    // As in C++ and C23, `f()` takes nothing.
+    let signature = if declared.get_canonical_type().get_kind() == TypeKind::FunctionNoPrototype {
         Ok(Signature {
             result: types.result(declared),
             parameters: Vec::new(),
