@@ -130,6 +130,9 @@ function(moat_sandbox_bind target)
     string(SHA256 digest "${arguments};${inputs}")
     file(CONFIGURE OUTPUT "${recipe}" CONTENT "${digest}")
 
+    # For make, CMake only ever adds to this list, and a removed file would stay out of date.
+    set(merged "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}_bind.dir/compiler_depend.internal")
+
     set(environment "")
     if(CMAKE_C_COMPILER)
         set(environment "CC=${CMAKE_C_COMPILER}")
@@ -137,6 +140,7 @@ function(moat_sandbox_bind target)
     add_custom_command(
         OUTPUT "${header}" "${archive}"
         COMMAND "${CMAKE_COMMAND}" -E env ${environment} "${MOAT_COMMAND}" sandbox bind ${arguments}
+        COMMAND "${CMAKE_COMMAND}" -E rm -f "${merged}"
         DEPENDS ${inputs} "${recipe}"
         DEPFILE "${out}/${bind_NAME}_sandbox.work/dependencies.d"
         COMMENT "Binding ${bind_NAME} for the sandbox"

@@ -94,6 +94,14 @@ fn make_builds_from_sources_and_follows_their_changes() {
         &site,
         &["a project/bound/tiny/private.h", "the moat/build/moat"],
     );
+
+    site.put(
+        "a project/bound/tiny/tiny.c",
+        "int one(void) { return 2; }\n",
+    );
+    site.tool("rm", &["a project/bound/tiny/private.h"]);
+    assert!(binds(&site, "tiny_sandbox_bind"));
+    assert!(!binds(&site, "tiny_sandbox_bind"));
 }
 
 #[test]
