@@ -18,7 +18,7 @@ add_subdirectory(runtime)
 if(MOAT_SANDBOX)
     enable_language(CXX)
     add_subdirectory(sandbox)
-    include(cmake/MoatSandbox.cmake OPTIONAL)
+    include(cmake/MoatSandbox.cmake)
 endif()
 
 if(MOAT_TESTS)

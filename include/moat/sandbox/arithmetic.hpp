@@ -7,14 +7,6 @@
 // Every tainted type has a base in this namespace, so lookup by argument finds these.
 namespace moat::detail {
 
-template <class T, class = void> inline constexpr bool is_tainted_pointer = false;
-template <class T>
-inline constexpr bool is_tainted_pointer<T, std::enable_if_t<is_tainted<T>>> =
-    std::is_pointer_v<typename bare<T>::moat_value_type>;
-
-template <class T>
-inline constexpr bool is_number = is_plain_number<T> || (is_tainted<T> && !is_tainted_pointer<T>);
-
 template <class Left, class Right>
 using if_numbers =
     std::enable_if_t<is_number<Left> && is_number<Right> && (is_tainted<Left> || is_tainted<Right>),

@@ -23,6 +23,14 @@ inline constexpr bool is_tainted<T, std::void_t<typename bare<T>::moat_value_typ
 template <class T>
 inline constexpr bool is_plain_number = std::is_arithmetic_v<bare<T>> || std::is_enum_v<bare<T>>;
 
+template <class T, class = void> inline constexpr bool is_tainted_pointer = false;
+template <class T>
+inline constexpr bool is_tainted_pointer<T, std::enable_if_t<is_tainted<T>>> =
+    std::is_pointer_v<typename bare<T>::moat_value_type>;
+
+template <class T>
+inline constexpr bool is_number = is_plain_number<T> || (is_tainted<T> && !is_tainted_pointer<T>);
+
 // The only way to what a tainted value holds: a number, or a place.
 struct untaint {
     template <class T> static auto get(const T &value) {
@@ -199,9 +207,7 @@ template <class T> class tainted : public detail::operations<tainted<T>, T> {
   public:
     tainted() = default;
 
-    template <
-        class Other,
-        std::enable_if_t<detail::is_tainted<Other> || detail::is_plain_number<Other>, int> = 0>
+    template <class Other, std::enable_if_t<detail::is_number<Other>, int> = 0>
     tainted(const Other &other) : value_(detail::convert<T>(detail::untaint::get(other))) {}
 
     tainted load() const {
