@@ -20,6 +20,7 @@ parts (all of them take about 75 minutes on 2 cores):
   scans        the pauses of Redis in scans and sweeps, and scans of heaps of up to 10 GiB
   endurance    the memory of a day of browsing, a refilled Redis, an idle pool of threads
   cycles       the cycle collector, against CPython's
+  sandbox      zlib, libpng and libjpeg-turbo in sandboxes; a sandbox's calls, start and memory
 
 examples:
   bench/run race --runs 9 -a mimalloc3,moat -w programs

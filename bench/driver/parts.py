@@ -11,6 +11,7 @@ from . import (
     pauses,
     races,
     results,
+    sandbox,
     scaling,
     scans,
     sharing,
@@ -102,6 +103,10 @@ def endure(plan: Plan) -> None:
 
 def collect_cycles(plan: Plan) -> None:
     results.save("cycles", cycles.measure(default_moat(), plan.runs or cycles.RUNS))
+
+
+def sandbox_codecs(plan: Plan) -> None:
+    results.save("sandbox", sandbox.measure(plan.runs or sandbox.RUNS))
 
 
 def startup(plan: Plan) -> None:
@@ -228,4 +233,5 @@ PARTS: dict[str, Callable[[Plan], None]] = {
     "scans": time_scans,
     "endurance": endure,
     "cycles": collect_cycles,
+    "sandbox": sandbox_codecs,
 }

@@ -41,6 +41,7 @@ class Saved:
         self.defence_counts = Samples(load("defence-counts", Reading))
         self.sampling_counts = Samples(load("sampling-counts", Reading))
         self.cycles = load("cycles", Reading)
+        self.sandbox = Samples(load("sandbox", Reading))
         self.sharing = load("sharing", Count)
         self.trials = load("mistakes", Trial)
         self.scaling = load("scaling", Scaling)

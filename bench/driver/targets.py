@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from . import cycles, endurance, inspection_targets, mistakes, scaling, sharing
+from . import cycles, endurance, inspection_targets, mistakes, sandbox_tables, scaling, sharing
 from .allocators import (
     FAST,
     FLOOR,
@@ -160,4 +160,5 @@ def rows(saved: Saved) -> list[Row]:
         *inspection_targets.rows(saved),
         *endurance.rows(saved.endurance),
         *cycles.rows(saved.cycles),
+        *sandbox_tables.rows(saved.sandbox),
     ]
