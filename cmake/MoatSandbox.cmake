@@ -18,7 +18,7 @@ function(_moat_import_host_library)
     endif()
     cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)
     if(NOT EXISTS "${root}/build/libmoat_sandbox.a")
-        message(FATAL_ERROR "${root}/build/libmoat_sandbox.a is missing. Run make in ${root}")
+        message(FATAL_ERROR "${root}/build/libmoat_sandbox.a is missing. Run make sandbox in ${root}")
     endif()
     add_library(moat_sandbox STATIC IMPORTED GLOBAL)
     set_target_properties(moat_sandbox PROPERTIES

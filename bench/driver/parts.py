@@ -12,6 +12,7 @@ from . import (
     races,
     results,
     sandbox,
+    sandbox_users,
     scaling,
     scans,
     sharing,
@@ -107,6 +108,10 @@ def collect_cycles(plan: Plan) -> None:
 
 def sandbox_codecs(plan: Plan) -> None:
     results.save("sandbox", sandbox.measure(plan.runs or sandbox.RUNS))
+
+
+def use_sandboxes(plan: Plan) -> None:
+    results.save("sandbox_users", sandbox_users.measure(plan.runs or sandbox_users.RUNS))
 
 
 def startup(plan: Plan) -> None:
@@ -234,4 +239,5 @@ PARTS: dict[str, Callable[[Plan], None]] = {
     "endurance": endure,
     "cycles": collect_cycles,
     "sandbox": sandbox_codecs,
+    "sandbox_users": use_sandboxes,
 }

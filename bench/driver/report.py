@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from . import cost_tables, endurance, inspection_tables, race_tables, sandbox_tables, suite, targets
+from . import cost_tables, endurance, inspection_tables, race_tables, sandbox_tables, sandbox_users_tables, suite, targets
 from .allocators import PEERS
 from .markdown import table
 from .saved import Saved
@@ -59,5 +59,6 @@ def render(saved: Saved) -> str:
         *inspection_tables.sections(saved),
         *endurance.sections(saved.endurance),
         *sandbox_tables.sections(saved.sandbox),
+        *sandbox_users_tables.sections(saved.sandbox_users),
     ]
     return "\n\n".join(parts)

@@ -42,6 +42,7 @@ class Saved:
         self.sampling_counts = Samples(load("sampling-counts", Reading))
         self.cycles = load("cycles", Reading)
         self.sandbox = Samples(load("sandbox", Reading))
+        self.sandbox_users = Samples(load("sandbox_users", Reading))
         self.sharing = load("sharing", Count)
         self.trials = load("mistakes", Trial)
         self.scaling = load("scaling", Scaling)

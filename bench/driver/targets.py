@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from . import cycles, endurance, inspection_targets, mistakes, sandbox_tables, scaling, sharing
+from . import cycles, endurance, inspection_targets, mistakes, sandbox_tables, sandbox_users_tables, scaling, sharing
 from .allocators import (
     FAST,
     FLOOR,
@@ -161,4 +161,5 @@ def rows(saved: Saved) -> list[Row]:
         *endurance.rows(saved.endurance),
         *cycles.rows(saved.cycles),
         *sandbox_tables.rows(saved.sandbox),
+        *sandbox_users_tables.rows(saved.sandbox_users),
     ]

@@ -39,7 +39,10 @@ pub const WASM_LINK: &[&str] = &[
 pub const WASM2C: &[&str] = &["--enable-exceptions", "-n", "guest"];
 
 /// For wasm2c's output, on top of the flags for native code.
-pub const GLUE: &[&str] = &[];
+pub const GLUE: &[&str] = &[
+    "-Werror=frame-larger-than=65536", // the host leaves this much room below the stack's limit
+    "-ffp-contract=off",
+];
 
 /// Joins the glue's sections of code. The guest's linker script follows.
 pub const GLUE_LINK: &[&str] = &["-r", "-nostdlib", "-T"];

@@ -23,6 +23,7 @@ moat_sandbox_bind(codecs_png_bindings NAME png
     HEADERS png_reader.h
     LIBRARIES ${PNG_LIBRARY}
     SOURCES ${png_sources} ${zlib_sources}
+    INCLUDE_DIRECTORIES ${PNG_PNG_INCLUDE_DIR} # for pnglibconf.h
     ONLY png_reader_start png_reader_read png_reader_finish png_reader_destroy)
 
 include(jpeg_settings.cmake)

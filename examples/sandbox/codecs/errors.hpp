@@ -33,8 +33,8 @@ template <class Function> class cleanup {
     ~cleanup() {
         try {
             function_();
-        } catch (
-            ...) { // NOLINT(bugprone-empty-catch): if the sandbox stopped, its next call says so
+        } catch (...) { // NOLINT(bugprone-empty-catch)
+            // If the sandbox stopped, its next call says so.
         }
     }
 

@@ -8,6 +8,7 @@
 
 #include "bindings.h"
 #include "guest.h"
+#include "wasm-rt-exceptions.h" // guest.h has it only if the module throws
 
 #include <moat/sandbox/modules.h>
 

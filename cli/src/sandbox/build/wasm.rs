@@ -77,22 +77,13 @@ impl Builder<'_> {
             .with([MODULE, "-o", TRANSLATION])
             .inside(&self.work.path("."))
             .run()?;
-        self.include_before(TRANSLATION, AFTER_MACROS, "wasm/access.h")?;
-        // The glue has the runtime of exceptions even for a module that throws none.
-        self.include_before(
-            DECLARATIONS,
-            "\n#include <stdint.h>",
-            "wasm-rt-exceptions.h",
-        )
-    }
 
-    fn include_before(&self, file: &str, marker: &str, header: &str) -> Result<(), Stop> {
-        let bytes = work::read(&self.work.path(file))?;
+        let bytes = work::read(&self.work.path(TRANSLATION))?;
         let mut text = String::from_utf8_lossy(&bytes).into_owned();
-        let place = text.find(marker);
-        let place = place.ok_or_else(|| failed(format!("wasm2c's {file} has an unknown form")))?;
-        text.insert_str(place, &format!("\n#include \"{header}\"\n"));
-        Ok(self.work.write(file, text)?)
+        let place = text.find(AFTER_MACROS);
+        let place = place.ok_or_else(|| failed("wasm2c's output has an unknown form".to_owned()))?;
+        text.insert_str(place, "\n#include \"wasm/access.h\"\n");
+        Ok(self.work.write(TRANSLATION, text)?)
     }
 
     fn compile_glue(&self) -> Result<(), Stop> {
