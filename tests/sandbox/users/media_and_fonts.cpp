@@ -185,7 +185,13 @@ TEST(Vp9, FollowsAChangeOfSize) {
 }
 
 TEST(Vp9, TreatsDamageAsThePlainLibraryDoes) {
-    expect_equal_when_damaged(vp9, clips::vp9(odd_size), damaged);
+    // The decoder nearly always notices damage, unless little of a frame follows it.
+    expect_equal_when_damaged(vp9, clips::vp9(odd_size), [](std::string file, int seed) {
+        std::minstd_rand random(seed);
+        const std::size_t tail = seed % 2 == 0 ? file.size() : seed + 2;
+        flip_bits(&file[file.size() - tail], tail, 1, random);
+        return file;
+    });
 }
 
 TEST(Vp9, SaysWhatIsWrongWithAFile) {
@@ -273,13 +279,19 @@ TEST(Graphite, PutsTheVowelEBeforeItsConsonant) {
 }
 
 TEST(Graphite, TreatsDamageAsThePlainLibraryDoes) {
-    // Most of a font is outlines, which shaping hardly reads, so it takes more damage.
-    expect_equal_when_damaged(graphite, read_file(clips::font_path),
-                              [](std::string font, int seed) {
-                                  std::minstd_rand random(seed);
-                                  flip_bits(font.data(), font.size(), 4 * seed, random);
-                                  return font;
-                              });
+    // Most of a font is outlines, which shaping hardly reads. The glyphs' widths it does.
+    expect_equal_when_damaged(
+        graphite, read_file(clips::font_path), [](std::string font, int seed) {
+            std::minstd_rand random(seed);
+            std::uint32_t widths[2]; // the table's offset and length
+            font.copy(reinterpret_cast<char *>(widths), sizeof widths, font.find("hmtx") + 8);
+            if (seed % 2 == 0) {
+                flip_bits(font.data(), font.size(), 4 * seed, random);
+            } else {
+                flip_bits(&font[be32toh(widths[0])], be32toh(widths[1]), 4 * seed, random);
+            }
+            return font;
+        });
 }
 
 TEST(Graphite, RefusesAFontThatIsCutShort) {
