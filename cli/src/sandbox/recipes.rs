@@ -13,6 +13,9 @@ const WASM: &[&str] = &[
     "-O2",
     "-mbulk-memory",
     "-msimd128",
+    // The library's own vector code stays. What clang would make of plain loops is slower than they.
+    "-fno-vectorize",
+    "-fno-slp-vectorize",
     "-mmutable-globals",
     "-mexception-handling",
     "-mllvm",
@@ -42,6 +45,8 @@ pub const WASM2C: &[&str] = &["--enable-exceptions", "-n", "guest"];
 pub const GLUE: &[&str] = &[
     "-Werror=frame-larger-than=65536", // the host leaves this much room below the stack's limit
     "-ffp-contract=off",
+    #[cfg(target_arch = "x86_64")]
+    "-march=x86-64-v2", // with SSE2 alone, most shuffles go byte by byte
 ];
 
 /// Joins the glue's sections of code. The guest's linker script follows.

@@ -71,6 +71,7 @@ static void enter_seccomp(void) {
 
         LOAD(nr),
         ALLOW(SYS_sched_yield),
+        ALLOW(SYS_getcpu),
         ALLOW(SYS_clock_gettime),
         ALLOW(SYS_gettimeofday),
         ALLOW(SYS_getrandom),

@@ -40,6 +40,7 @@ struct mailbox {
     uint32_t turn;
     uint32_t message;
     uint32_t number;
+    uint16_t processors[2]; // where each side last passed the turn, plus one. Only a hint
     uint64_t words[MOAT_MOST_WORDS];
 
     uint32_t waiting;                   // the child's way_of_waiting

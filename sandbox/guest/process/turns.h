@@ -35,6 +35,7 @@ static inline int64_t monotonic_ns(void) {
 
 // The release pairs with the acquire in has_turn.
 static inline void pass_turn(struct mailbox *box, enum turn to) {
+    __atomic_store_n(&box->processors[!to], (uint16_t)(sched_getcpu() + 1), __ATOMIC_RELAXED);
     if ((__atomic_exchange_n(&box->turn, to, __ATOMIC_RELEASE) & TURN_HAS_SLEEPER) != 0) {
         syscall(SYS_futex, &box->turn, FUTEX_WAKE, 1, NULL, NULL, 0);
     }
@@ -75,6 +76,11 @@ static inline bool spin_until(const struct mailbox *box, enum turn side, int64_t
 static inline bool spin_for_turn(const struct mailbox *box, enum turn side, struct waiter *waiter) {
     if (waiter->way != WAIT_ADAPTIVELY) {
         return waiter->way == WAIT_SPINNING && spin_until(box, side, LONGEST_SPIN_NS);
+    }
+    // Under Linux's fair scheduler, yielding often does not let the other side run.
+    if (__atomic_load_n(&box->processors[side], __ATOMIC_RELAXED) ==
+        __atomic_load_n(&box->processors[!side], __ATOMIC_RELAXED)) {
+        return false;
     }
     const bool is_worth_trying =
         waiter->misses < MISSES_BEFORE_SLEEPING || waiter->misses % WAITS_BETWEEN_TRIES == 0;
