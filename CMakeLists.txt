@@ -3,6 +3,7 @@ project(moat VERSION 0.1.0 LANGUAGES C)
 
 option(MOAT_TESTS "Build the tests" OFF)
 option(MOAT_SANDBOX "Build the library sandbox, which needs `scripts/setup sandbox`" OFF)
+option(MOAT_COMPILER "Build the plugin of moat cc, which needs `scripts/setup compiler`" OFF)
 option(MOAT_WARNINGS_AS_ERRORS "Stop at any compiler warning" ${MOAT_TESTS})
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -14,6 +15,11 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra $<$<BOOL:${MOAT_WARNINGS_AS_ERRORS}>:-Werror>)
 
 add_subdirectory(runtime)
+
+if(MOAT_COMPILER)
+    enable_language(CXX)
+    add_subdirectory(compiler)
+endif()
 
 if(MOAT_SANDBOX)
     enable_language(CXX)

@@ -4,11 +4,11 @@ JOBS ?= $(shell nproc)
 CARGO_FLAGS := --release --locked --manifest-path cli/Cargo.toml --target-dir build/cargo
 MAKEFLAGS += --no-print-directory
 
-.PHONY: default all library command examples sandbox demo test test-cpython test-aarch64 lint bench clean
+.PHONY: default all library command examples sandbox compiler demo test test-cpython test-aarch64 lint bench clean
 
 default: library command
 
-all: default examples sandbox
+all: default examples sandbox compiler
 
 library:
 	cmake -S . -B build --log-level=WARNING
@@ -26,6 +26,11 @@ sandbox:
 	$(MAKE) command
 	cmake -S . -B build -DMOAT_SANDBOX=ON --log-level=WARNING
 	cmake --build build --parallel $(JOBS) --target moat_sandbox sandbox_examples
+
+compiler:
+	scripts/setup compiler
+	cmake -S . -B build -DMOAT_COMPILER=ON --log-level=WARNING
+	$(MAKE) default
 
 demo:
 	scripts/setup demo

@@ -13,6 +13,13 @@
 #define MOAT_ADDRESS_ONLY
 #endif
 
+/* Before a function, this exempts it from the checks of `moat cc`. */
+#ifdef __MOAT_CHECKS__
+#define MOAT_UNCHECKED __attribute__((disable_sanitizer_instrumentation))
+#else
+#define MOAT_UNCHECKED
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -163,7 +170,7 @@ typedef enum moat_action {
 /* Valid during the callback. Later releases may add fields at the end. */
 typedef struct moat_violation {
     const char *kind;     /* as in a report: "overflow", "use-after-free", "fault" and so on */
-    const char *function; /* the call that was checked; NULL for a fault */
+    const char *function; /* the call that was checked; NULL for a fault, a load or a store */
     const char *access;   /* "read", "write" or NULL */
     const void *address;  /* what the program passed, or touched */
     size_t accessed;      /* bytes; 0 if unknown */

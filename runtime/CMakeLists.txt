@@ -1,7 +1,7 @@
 # The layers, lowest first. Each includes only itself and those before it.
 file(GLOB core_sources CONFIGURE_DEPENDS os/*.c options/*.c stack/*.c report/*.c heap/*.c)
 file(GLOB guard_sources CONFIGURE_DEPENDS guard/*.c)
-file(GLOB shim_sources CONFIGURE_DEPENDS fault/*.c inspect/*.c reclaim/*.c shim/*.c)
+file(GLOB shim_sources CONFIGURE_DEPENDS checks/*.c fault/*.c inspect/*.c reclaim/*.c shim/*.c)
 set(MOAT_CORE_SOURCES ${core_sources} PARENT_SCOPE)
 set(MOAT_SHIM_SOURCES ${shim_sources} PARENT_SCOPE)
 

@@ -23,6 +23,7 @@ SECTIONS {
         EXCLUDE_FILE(*/attendant.c.o */control.c.o */recorder.c.o) *.dir/inspect/*(.text)
         EXCLUDE_FILE(*/trimmer.c.o) *.dir/reclaim/*(.text)
         *.dir/stack/*(.text) */os/shortage.c.o(.text)
+        *.dir/checks/*(.text) */heap/shadow.c.o(.text) */shim/checked_code.c.o(.text)
         */heap/explain.c.o(.text) */heap/verify.c.o(.text) */heap/region.c.o(.text)
         */heap/sample.c.o(.text) */heap/note.c.o(.text) */heap/handle.c.o(.text)
         */heap/danglers.c.o(.text) */heap/misuse.c.o(.text) */heap/poison_check.c.o(.text)
@@ -36,7 +37,7 @@ SECTIONS {
 SECTIONS {
     .bss.on_demand : {
         */options/pool.c.o(.bss) */report/bugs.c.o(.bss) */report/suppression.c.o(.bss)
-        */os/shortage.c.o(.bss)
+        */os/shortage.c.o(.bss) *.dir/checks/*(.bss)
         EXCLUDE_FILE(*/control.c.o */recorder.c.o) *.dir/inspect/*(.bss)
         EXCLUDE_FILE(*/readable.c.o) *.dir/stack/*(.bss)
     }

@@ -15,12 +15,14 @@
 //! - `chart`: SVG charts
 //! - `monitor`: the files that `moat monitor` writes
 //! - `bench`: suites, races, their statistics and their pages
+//! - `compile`: the command line of clang, with the checks
 //! - `sandbox`: bindings that let C++ call a C library in a sandbox
 //! - `commands`: one module for each subcommand
 
 mod bench;
 mod chart;
 mod commands;
+mod compile;
 mod control;
 mod launch;
 mod leaks;

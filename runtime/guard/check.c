@@ -1,12 +1,23 @@
 #include "guard/check.h"
 
-#include "heap/explain.h"
+#include "checks/scope.h"
 #include "heap/lookup.h"
+#include "heap/shadow.h"
 
 const bool guard_is_linked = true; // see os/bytes.c
 
+static SLOW_PATH size_t variable_room(const void *pointer) {
+    struct object object = variable_at(pointer);
+    return object.status == OBJECT_LIVE
+               ? excess_over(object.size, (size_t)((const char *)pointer - object.start))
+               : UNLIMITED;
+}
+
 size_t heap_room_for(const void *pointer) {
-    return bounds_cover(unit_of(pointer)) ? room_at(pointer) : UNLIMITED;
+    if (bounds_cover(unit_of(pointer))) {
+        return room_at(pointer);
+    }
+    return has_shadow() && setting(OPTION_CHECK_LIBC) ? variable_room(pointer) : UNLIMITED;
 }
 
 size_t room_for(const void *pointer) {
@@ -25,7 +36,7 @@ static struct violation describe(struct call call, enum use use, const void *poi
         .pointer = pointer,
         .access = use == USE_WRITE || use == USE_RECEIVE ? ACCESS_WRITE : ACCESS_READ,
         .accessed = bytes,
-        .block = explain_block(pointer, bytes),
+        .block = subject_of(variable_at(pointer), pointer, bytes),
     };
     if ((uintptr_t)pointer < NULL_PAGE_BYTES || violation.block.is_freed) {
         violation.mistake = violation.block.is_freed ? FREED_MEMORY : NULL_POINTER;

@@ -23,10 +23,8 @@
 
 #define UNLIMITED SIZE_MAX
 
-enum { NULL_PAGE_BYTES = 4096 };
-
 // For a pointer that only the kernel will follow, which refuses NULL by itself.
-// UNLIMITED outside the heap, and everywhere with check_libc=off.
+// UNLIMITED outside the heap and checked code's variables, and everywhere with check_libc=off.
 size_t heap_room_for(const void *pointer);
 
 // How many bytes a call may touch from `pointer` on.

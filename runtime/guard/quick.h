@@ -3,6 +3,7 @@
 #pragma once
 
 #include "guard/check.h"
+#include "heap/shadow.h"
 
 #if defined(__aarch64__)
 #include <arm_neon.h>
@@ -19,17 +20,21 @@ FAST_PATH ptrdiff_t quick_room(const void *pointer) {
     if (LIKELY(bounds_cover(unit))) {
         return LIKELY(bounds_find(pointer, unit, &room)) ? room : 0;
     }
+    if (has_shadow()) {
+        return shadow_room(pointer);
+    }
     return LIKELY((uintptr_t)pointer >= NULL_PAGE_BYTES) ? QUICKLY_UNLIMITED : 0;
 }
 
 // Also true of some counts beyond PTRDIFF_MAX, so that a short call need not test for those.
-// In this order a heap pointer takes no jump, and any other takes one.
 FAST_PATH bool short_count_fits(const void *pointer, size_t count) {
     size_t unit = unit_of(pointer);
     ptrdiff_t room = 0;
-    if (LIKELY(bounds_cover(unit)) &&
-        (UNLIKELY(!bounds_find(pointer, unit, &room)) || UNLIKELY((ptrdiff_t)count > room))) {
-        return false;
+    if (LIKELY(bounds_cover(unit))) {
+        return LIKELY(bounds_find(pointer, unit, &room)) && LIKELY((ptrdiff_t)count <= room);
+    }
+    if (has_shadow()) {
+        return (ptrdiff_t)count <= shadow_room(pointer);
     }
     return LIKELY((uintptr_t)pointer >= NULL_PAGE_BYTES);
 }

@@ -1,6 +1,7 @@
 #include "heap/address_map.h"
 
 #include "heap/bounds.h"
+#include "heap/shadow.h"
 
 struct address_map address_map;
 
@@ -24,6 +25,9 @@ bool address_map_exchange(size_t unit, map_entry expected, map_entry entry) {
 void address_map_set(size_t first, size_t count, map_entry entry, size_t payload_step) {
     if (entry_tag(entry) <= TAG_FREED) {
         bounds_clear(first, count);
+    }
+    if (has_shadow() && entry == TAG_FOREIGN) {
+        shadow_forget_units(first, count);
     }
     map_entry *entries = address_map.entries + first;
     for (size_t index = 0; index < count; index++) {

@@ -4,6 +4,7 @@
 #include "heap/quarantine.h"
 #include "heap/reserve.h"
 #include "heap/settings.h"
+#include "heap/shadow.h"
 #include "heap/window.h"
 #include "os/pages.h"
 
@@ -68,6 +69,9 @@ static void retire(struct run run, size_t length, size_t lane) {
     if (is_whole || pages_reserve_at(unit_address(run.first), UNIT)) {
         address_map_set(run.first, is_whole ? length : 1, entry_make(TAG_FREED, FREED_UNMAPPED, 0),
                         1);
+        if (has_shadow()) {
+            shadow_refuse(unit_address(run.first), unit_address(run.first + 1));
+        }
     }
     run.state = RUN_VACANT;
     quarantine_add(lane, run);

@@ -6,6 +6,7 @@
 #include "heap/purge.h"
 #include "heap/quarantine.h"
 #include "heap/recall.h"
+#include "heap/shadow.h"
 #include "heap/stash.h"
 #include "heap/waiting.h"
 #include "heap/window.h"
@@ -89,6 +90,9 @@ void *block_allocate_as_chosen(struct cache *cache, struct request request, stru
         request.growing = false;
         start = allocate(cache, own, request, false);
     }
+    if (has_shadow() && start != NULL) {
+        shadow_note_allocation(block_at(start));
+    }
     if (UNLIKELY(is_noted) && start != NULL) {
         note_allocation(block_at(start), own,
                         &(struct origin){call, request.argument, choice.weight});
@@ -124,10 +128,15 @@ bool block_seize(const struct cache *cache, struct block block, struct call call
                                    : large_claim(block, cache->arena);
     if (UNLIKELY(!won)) {
         report_block(FREED_TWICE, block, call);
-    } else if (entry_tag(block.entry) < TAG_ARENA) {
+        return false;
+    }
+    if (entry_tag(block.entry) < TAG_ARENA) {
         note_free(block, own, call);
     }
-    return won;
+    if (has_shadow()) {
+        shadow_note_freeing(block);
+    }
+    return true;
 }
 
 static void release(struct cache *cache, const struct settings *own, struct block block) {

@@ -5,6 +5,7 @@
 #include "heap/quarantine.h"
 #include "heap/region.h"
 #include "heap/reserve.h"
+#include "heap/shadow.h"
 #include "heap/stash.h"
 #include "heap/tables.h"
 #include "heap/waiting.h"
@@ -54,6 +55,9 @@ static enum run_state purge_from(struct run run, size_t offset) {
     huge_pages_split(run);
     lock_release(&window_lock);
     bool purged = pages_purge(unit_address(run.first) + offset, run.length * UNIT - offset);
+    if (has_shadow() && offset == 0) {
+        shadow_forget_units(run.first, run.length);
+    }
     lock_acquire(&window_lock);
     return purged ? RUN_CLEAN : unmap(run); // locked memory can only be unmapped
 }

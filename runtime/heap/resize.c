@@ -3,6 +3,7 @@
 #include "heap/fast.h"
 #include "heap/note.h"
 #include "heap/private.h"
+#include "heap/shadow.h"
 #include "heap/strict.h"
 
 // Half of the slot.
@@ -53,6 +54,9 @@ static void *resize(struct cache *home, struct block block, size_t size, bool th
     }
     if (start == NULL && !thrifty && size <= block.size) {
         start = block.start; // better a block that keeps its old size than a failure
+    }
+    if (has_shadow() && start != NULL) {
+        shadow_note_resizing(block, start);
     }
     if (start != NULL && UNLIKELY(origin.weight != 0 || entry_tag(block.entry) < TAG_ARENA)) {
         note_allocation(block_at(start), own, origin.weight != 0 ? &origin : NULL);

@@ -27,13 +27,15 @@ void settings_apply(struct settings *own, const struct options *options) {
         POKE(own->options.value[option], value[option]);
     }
     own->options.named = options->named;
+    own->options.has_checked_code = options->has_checked_code;
+    bool is_shadowed = options->has_checked_code;
 
     bool samples_often = value[OPTION_SAMPLE] != 0 && value[OPTION_SAMPLE] <= PROMPT_SAMPLE_RATE;
     enum record_kind record = record_kind(value[OPTION_RECORD]);
     bool unwatched = record != RECORD_CALLS && !samples_often;
     bool untraced = unwatched && !traces_all(value[OPTION_TRACE]);
     bool as_they_come = !(value[OPTION_ZERO] & ZERO_ALLOC) && value[OPTION_RANDOM] != RANDOM_ORDER;
-    bool plain = untraced && as_they_come;
+    bool plain = untraced && as_they_come && !is_shadowed;
     size_t limit = value[OPTION_TRACE] == TRACE_SAMPLED ? SMALLEST_SEEN_SIZE : SMALL_LIMIT;
     POKE(own->canary_size_limit, plain && value[OPTION_CANARY] ? limit : 0);
     POKE(own->bare_size_limit, plain && !value[OPTION_CANARY] ? limit : 0);
@@ -53,15 +55,19 @@ void settings_apply(struct settings *own, const struct options *options) {
     bool careful = value[OPTION_PRESET] == PRESET_STRICT || value[OPTION_PRESET] == PRESET_DEBUG;
     bool strict = careful && sweeps && untraced && value[OPTION_CANARY] && wanted == POISON_ALL &&
                   value[OPTION_ZERO] == ZERO_ALLOC && value[OPTION_RANDOM] == RANDOM_ORDER;
-    POKE(own->strict_size_limit, strict ? limit : 0);
+    POKE(own->strict_size_limit, strict && !is_shadowed ? limit : 0);
     bool traced = unwatched && as_they_come && value[OPTION_TRACE] == TRACE_ALLOC &&
                   value[OPTION_CANARY] && !careful && !sweeps;
-    POKE(own->traced_size_limit, traced ? limit : 0);
+    POKE(own->traced_size_limit, traced && !is_shadowed ? limit : 0);
     bool standard = value[OPTION_CANARY] && value[OPTION_QUARANTINE] && wanted == STANDARD_POISON;
+    bool is_usual = standard && sweeps && untraced && as_they_come && !careful;
+    POKE(own->shadowed_size_limit, is_shadowed && is_usual ? limit : 0);
     bool bare = !value[OPTION_CANARY] && !value[OPTION_QUARANTINE] && wanted == 0;
     enum free_style quick_style = standard ? FREE_STANDARD : bare ? FREE_BARE : FREE_CUSTOM;
     quick_style = record == RECORD_CALLS ? FREE_CUSTOM : quick_style;
-    POKE(own->free_style, careful ? FREE_CAREFUL : sweeps ? FREE_SWEPT : quick_style);
+    POKE(own->free_style, careful                 ? FREE_CAREFUL
+                          : sweeps || is_shadowed ? FREE_IN_FULL
+                                                  : quick_style);
 }
 
 size_t random_place(const struct settings *own, uint64_t *state, size_t bound) {

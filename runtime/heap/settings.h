@@ -13,7 +13,7 @@ enum free_style {
     FREE_STANDARD, // with a canary, the standard poison and the quarantine
     FREE_BARE,     // with none of the three
     FREE_CUSTOM,
-    FREE_SWEPT,   // leaves the block waiting
+    FREE_IN_FULL, // leaves the block waiting, or has a shadow to keep
     FREE_CAREFUL, // claims each block atomically, and checks its size, family and poison
 };
 
@@ -32,9 +32,10 @@ struct settings {
     bool quarantine;
     bool sweeps;
 
-    size_t strict_size_limit; // for strict.h; 0 unless the options are all that it assumes
-    size_t traced_size_limit; // the same for traced.h
-    uint64_t layout_key;      // decides where guards go; fixed with random=off
+    size_t strict_size_limit;   // for strict.h; 0 unless the options are all that it assumes
+    size_t traced_size_limit;   // the same for traced.h
+    size_t shadowed_size_limit; // and for shadowed.h
+    uint64_t layout_key;        // decides where guards go; fixed with random=off
     struct options options;
 } __attribute__((aligned(CACHE_LINE)));
 

@@ -2,6 +2,7 @@
 
 #include "fault/memory.h"
 #include "heap/metadata.h"
+#include "heap/shadow.h"
 #include "inspect/sieve.h"
 #include "os/modules.h"
 #include "os/supplied_stacks.h"
@@ -112,8 +113,8 @@ struct tour {
 
 // Reports leave copies of the pointers that they are about.
 static bool is_moats_own(uintptr_t start, bool follows_a_guard) {
-    return metadata_holds(start) || journal_starts_at(start) || workspace_lies_idle_at(start) ||
-           (follows_a_guard && scan_is_scratch(start));
+    return metadata_holds(start) || shadow_holds(start) || journal_starts_at(start) ||
+           workspace_lies_idle_at(start) || (follows_a_guard && scan_is_scratch(start));
 }
 
 static void visit_region(const struct region *region, void *context) {

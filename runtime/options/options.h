@@ -54,6 +54,7 @@ enum { FORMAT_TEXT, FORMAT_JSON };
 struct options {
     size_t value[OPTION_COUNT];
     uint32_t named; // a bit for each key that was given explicitly, and so wins over any preset
+    bool has_checked_code; // from moat cc, which turns a preset's short quarantine into a sweep
 };
 
 enum { OPTION_PROBLEM_BYTES = 200 };

@@ -145,6 +145,9 @@ static void fill_from_preset(struct options *options) {
         enum option option = find_option(entry.key);
         parse_value(&option_rules[option], entry.value, &preset.value[option]);
     }
+    if (options->has_checked_code && preset.value[OPTION_QUARANTINE] == QUARANTINE_SHORT) {
+        preset.value[OPTION_QUARANTINE] = QUARANTINE_SWEEP;
+    }
     for (enum option option = 0; option < OPTION_COUNT; option++) {
         if ((options->named & 1U << option) == 0) {
             options->value[option] = preset.value[option];

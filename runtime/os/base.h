@@ -41,7 +41,7 @@ FAST_PATH void order_loads(void) {
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, NULL_PAGE_BYTES = 4096 };
 
 static inline size_t min_size(size_t first, size_t second) {
     return first < second ? first : second;

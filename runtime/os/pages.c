@@ -82,6 +82,20 @@ void *pages_hidden_place(void) {
     return (void *)round_down(zone + random_secret() % zone, page_size);
 }
 
+void *pages_map_sparse(size_t bytes) {
+    uintptr_t zone =
+        address_space_size / 16; // the twelfth lies between a program and its libraries
+    void *hint = (void *)round_down(11 * zone + random_secret() % zone, page_size);
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    void *start = KEEPING_ERRNO(mmap(hint, bytes, PROT_READ | PROT_WRITE, flags, -1, 0));
+    if (start == MAP_FAILED) {
+        return NULL;
+    }
+    advise(start, bytes, MADV_DONTDUMP);
+    advise(start, bytes, MADV_NOHUGEPAGE);
+    return start;
+}
+
 void *pages_map_hidden(size_t bytes) {
     void *hint = pages_hidden_place();
     size_t total = bytes + 2 * page_size;

@@ -17,7 +17,10 @@ enum map_result pages_map_at(void *address, size_t bytes);
 bool pages_reserve_at(void *address, size_t bytes);
 // Maps zeroed memory at a random address, with an inaccessible page on each side. NULL on failure.
 void *pages_map_hidden(size_t bytes);
-// A hint for mmap, of the kind that this takes.
+// Maps zeroed memory that counts for nothing until it is touched, and is in no core dump. Far from
+// the heap, at a random address. NULL on failure.
+void *pages_map_sparse(size_t bytes);
+// A hint for mmap, of the kind that pages_map_hidden takes.
 void *pages_hidden_place(void);
 bool pages_unmap(void *address, size_t bytes);
 bool pages_extend(void *address, size_t bytes, size_t new_bytes);

@@ -157,6 +157,9 @@ static void add_subject(struct text *text, const struct report *report) {
     if (violation->block.start != NULL && violation->block.size != SIZE_UNKNOWN) {
         add_number(text, "block_size", violation->block.size);
     }
+    if (violation->block.home != HOME_HEAP) {
+        add_word(text, "storage", violation->block.home == HOME_STACK ? "stack" : "global");
+    }
     add_word(text, "heap", violation->block.heap);
 }
 

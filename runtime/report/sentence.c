@@ -77,7 +77,9 @@ static void add_heap(struct text *text, const struct subject *block) {
 
 // The unit is left out where the sentence has named it already.
 static void add_block(struct text *text, const struct subject *block, bool with_unit) {
-    text_add(text, block->is_freed ? "a freed block" : "a block");
+    static const char names[][17] = {
+        [HOME_HEAP] = "a block", [HOME_STACK] = "a stack variable", [HOME_GLOBAL] = "a global"};
+    text_add(text, block->is_freed ? "a freed block" : names[block->home]);
     if (block->size != SIZE_UNKNOWN && with_unit) {
         add_bytes(text, " of ", block->size);
     } else if (block->size != SIZE_UNKNOWN) {
@@ -121,7 +123,8 @@ static void add_place_in_block(struct text *text, const struct violation *violat
 
 static void add_access(struct text *text, const struct violation *violation) {
     const char *preposition = violation->access == ACCESS_READ ? " from " : " to ";
-    text_add(text, violation->access == ACCESS_READ ? "() would read" : "() would write");
+    text_add(text, violation->call.function != NULL ? "()" : "the program");
+    text_add(text, violation->access == ACCESS_READ ? " would read" : " would write");
     if (violation->accessed != 0) {
         add_bytes(text, violation->is_at_least ? " at least " : " ", violation->accessed);
     }
@@ -209,9 +212,10 @@ void add_sentence(struct text *text, const struct violation *violation) {
         text_add_name(text, violation->fault->explanation, SENTENCE_BYTES - 8);
         return;
     }
-    text_add(text, violation->call.function);
+    text_add(text, violation->call.function ?: "");
     if (violation->mistake >= OUTSIDE_BLOCK) {
         add_access(text, violation);
+        text_add(text, violation->is_endless ? ", and seems to loop for ever" : "");
     } else if (violation->mistake >= BROKEN_CANARY) {
         add_damage(text, violation);
     } else {

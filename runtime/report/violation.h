@@ -54,11 +54,15 @@ struct holder {
     stack_id allocated_at;
 };
 
+// Only code from moat cc knows of any but the first.
+enum home { HOME_HEAP, HOME_STACK, HOME_GLOBAL };
+
 // The block that a violation is about, as far as it is known.
 struct subject {
     const char *start; // NULL if there is none
     size_t size;       // SIZE_UNKNOWN for most freed blocks
     bool is_freed;
+    enum home home;
     stack_id allocated_at;
     stack_id freed_at;
     struct holder holder;
@@ -94,10 +98,11 @@ struct fault {
 struct violation {
     enum mistake mistake;
     enum severity severity;
-    struct call call; // of a fault: no function, and the instruction's address
+    struct call call; // no function for a load or store; of a fault, the instruction's address too
     const void *pointer;
     enum access access;
     bool is_at_least; // the call would have gone on for `accessed` bytes or more
+    bool is_endless;  // it ends a long row of them at one place
     size_t accessed;  // bytes from `pointer` on; 0 if unknown
     struct subject block;
     size_t claimed_size;       // WRONG_SIZE; of PAST_COMPILED_SIZE, what the compiler knew

@@ -1,6 +1,7 @@
 #include "shim/entry.h"
 
 #include "heap/private.h"
+#include "heap/shadowed.h"
 #include "heap/strict.h"
 #include "heap/traced.h"
 #include "inspect/sweep.h"
@@ -52,9 +53,13 @@ FAST_PATH void *try_strictly(size_t size, size_t alignment, enum family family) 
     return alignment == MIN_ALIGNMENT ? try_allocate_strictly(thread_cache, size, family) : NULL;
 }
 
+FAST_PATH void *try_shadowed(size_t size, size_t alignment, enum family family) {
+    return alignment == MIN_ALIGNMENT ? try_allocate_shadowed(thread_cache, size, family) : NULL;
+}
+
 void *allocate_slowly(size_t size, size_t alignment, enum family family, size_t argument,
                       struct call call) {
-    return try_strictly(size, alignment, family)
+    return try_shadowed(size, alignment, family) ?: try_strictly(size, alignment, family)
                ?: serve((struct request){size, alignment, family, .argument = argument}, call);
 }
 
@@ -88,8 +93,8 @@ SLOW_PATH bool free_in_any_case(void *pointer, struct claim claim, struct call c
 
 bool free_slowly(void *pointer, struct claim claim, struct call call) {
     bool is_plain = own_cache != &no_cache && !PEEK(waiting.wants_attention);
-    return (LIKELY(is_plain) &&
-            (try_free_strictly(pointer, claim) || try_free_traced(own_cache, pointer))) ||
+    return (LIKELY(is_plain) && (try_free_shadowed(pointer) || try_free_strictly(pointer, claim) ||
+                                 try_free_traced(own_cache, pointer))) ||
            free_in_any_case(pointer, claim, call);
 }
 

@@ -2,6 +2,7 @@
 
 #include "fault/fault.h"
 #include "heap/heap.h"
+#include "heap/shadow.h"
 #include "inspect/control.h"
 #include "inspect/recorder.h"
 #include "inspect/sweep.h"
@@ -26,6 +27,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// Code from moat cc defines it. That code may run before its own constructor, as a replaced
+// operator new does.
+extern const char __moat_checked[] __attribute__((weak, visibility("default")));
+
 static bool started;
 static bool started_blind; // by a call from the loader, with no environment to read yet
 
@@ -47,6 +52,7 @@ static const char *options_in(char **environment) {
 
 static struct options options_from(char **environment) {
     struct options options = options_initial();
+    options.has_checked_code = __moat_checked != NULL || has_shadow();
     options_apply(&options, options_in(environment), complain, NULL);
     return options;
 }
@@ -132,11 +138,35 @@ static void prepare_for_filter(void) {
     sweep_give_up_scans();
 }
 
+static void start_shadow(void) {
+    if (!shadow_start()) {
+        print_message("code from moat cc needs 16 TiB of address space, nearly all untouched. "
+                      "Lift ulimit -v, and do not set vm.overcommit_memory to 2");
+        _exit(STATUS_CANNOT_START);
+    }
+}
+
+void process_admit_checked_code(void) {
+    process_ensure_started();
+    lock_acquire(&options_lock);
+    if (!has_shadow()) {
+        start_shadow();
+        struct options options = settings.options;
+        options.has_checked_code = true;
+        options_apply(&options, "", complain, NULL);
+        configure(&options);
+    }
+    lock_release(&options_lock);
+}
+
 static void start(char **environment) {
     started = true;
     started_blind = environment == NULL;
     struct options options = options_from(environment);
     heap_start(&options);
+    if (options.has_checked_code) {
+        start_shadow();
+    }
     configure(&options);
     threads_start();
     operators_start();
@@ -233,6 +263,9 @@ bool process_derive_options(struct options *options, const char *text) {
 }
 
 static int lock_all_memory(int flags) {
+    if (has_shadow() && (flags & MCL_CURRENT)) {
+        flags |= MCL_ONFAULT; // or the kernel would fill the shadow
+    }
     int result = (int)syscall(SYS_mlockall, flags);
     if (result == 0 && (flags & MCL_CURRENT) && !(flags & MCL_ONFAULT)) {
         heap_lock_resident();

@@ -6,6 +6,12 @@
 // Starts Moat if a call has come before its constructor.
 void process_ensure_started(void);
 
+// As the loader exits when it cannot start a program.
+enum { STATUS_CANNOT_START = 127 };
+
+// Makes the shadow, unless that is done, or ends the process.
+void process_admit_checked_code(void);
+
 // In a fork child, with no lock held.
 void process_resume_in_child(void);
 

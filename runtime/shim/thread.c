@@ -1,5 +1,6 @@
 #include "shim/thread.h"
 
+#include "checks/frames.h"
 #include "heap/large.h"
 #include "heap/misuse.h"
 #include "heap/waiting.h"
@@ -37,6 +38,7 @@ static void end_thread(void *unused) {
     set_own_cache((struct cache *)&no_cache);
     stage = ENDED;
     roots_note_thread_end();
+    frames_end();
     if (waiting_tally != 0) {
         waiting_tell();
     }
@@ -89,10 +91,15 @@ struct cache *thread_cache_to_free(void) {
     return meet_thread(++frees_without_cache > FREES_BEFORE_A_CACHE);
 }
 
-int thread_use_heap(struct moat_heap *heap) {
+bool thread_will_be_seen_off(void) {
     if (stage == UNSEEN) {
-        meet_thread(false); // so that the thread's end gives the heap up
+        meet_thread(false);
     }
+    return stage == HOOKED;
+}
+
+int thread_use_heap(struct moat_heap *heap) {
+    thread_will_be_seen_off(); // so that its end gives the heap up
     int error = private_use(heap);
     set_own_cache(own_cache);
     return error;

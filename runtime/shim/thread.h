@@ -14,5 +14,8 @@ void threads_start(void);
 struct cache *thread_cache_to_allocate(void);
 struct cache *thread_cache_to_free(void);
 
+// Installs the hook for the thread's end. False if that cannot be done, or has run.
+bool thread_will_be_seen_off(void);
+
 // Makes malloc draw on `heap`, or on the default heap if that is NULL. 0 or EINVAL.
 int thread_use_heap(struct moat_heap *heap);

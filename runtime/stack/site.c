@@ -36,7 +36,8 @@ static bool is_signal_return(const char *code) {
     return same == bytes;
 }
 
-static struct rule find_rule(uintptr_t address, const struct loaded_image *loaded) {
+static struct rule find_rule(uintptr_t address, const struct loaded_image *loaded,
+                             uintptr_t *function) {
     if (is_signal_return((const char *)(address + 1))) {
         return (struct rule){.kind = RULE_SIGNAL};
     }
@@ -44,6 +45,7 @@ static struct rule find_rule(uintptr_t address, const struct loaded_image *loade
         struct unwind_tables tables = image_unwind_tables(loaded);
         struct description description;
         if (description_find(&description, &tables, address)) {
+            *function = description.start;
             return rule_at(&description, address);
         }
         // No call returns to the start of a function: makecontext put that address there.
@@ -63,10 +65,13 @@ record_id site_create(uintptr_t address, struct loaded_image *loaded, bool must_
     if (id == 0) {
         return 0;
     }
+    uintptr_t function = 0;
+    struct rule rule = find_rule(address, loaded, &function);
     *(struct site *)record_at(id) = (struct site){
         .address = address,
         .loaded = loaded,
-        .rule = find_rule(address, loaded),
+        .function = function,
+        .rule = rule,
         .is_moat = is_moat(address, loaded),
     };
     return site_intern(address, loaded, id);

@@ -9,6 +9,7 @@ struct site {
     struct record record;
     uintptr_t address;
     struct loaded_image *loaded; // NULL in code that belongs to none
+    uintptr_t function;          // its start; 0 if no table tells it
     struct rule rule;
     bool is_moat;
 };

@@ -2,6 +2,7 @@
 
 // With room for frames that are left out.
 enum { MOST_STEPS = 3 * STACK_DEPTH };
+enum { FARTHEST_FRAME = 256 };
 
 // `*loaded` is the image of the frame before, which cannot have been closed since.
 FAST_PATH record_id site_of(uintptr_t address, struct loaded_image **loaded, bool must_be_code) {
@@ -92,6 +93,29 @@ void walk_from_signal(struct trail *trail, const ucontext_t *context) {
     struct cursor cursor = {.readable = {(uintptr_t)context, sizeof *context}};
     step_into_context(&cursor, context);
     walk(trail, &cursor, cursor.registers.pc, STACK_DEPTH, NULL);
+}
+
+bool walk_finds_frame(const void *cfa, const void *site, const void *variable) {
+    struct cursor cursor = {.registers = registers_here()};
+    cursor.readable = readable_above(cursor.registers.sp);
+    struct loaded_image *loaded = NULL;
+    bool is_exact = true;
+    for (size_t steps = 0; steps < FARTHEST_FRAME; steps++) {
+        uintptr_t sp = cursor.registers.sp;
+        record_id id =
+            site_of(without_signature(cursor.registers.pc) - !is_exact, &loaded, !is_exact);
+        const struct site *met = id != 0 ? record_at(id) : NULL;
+        if (met == NULL || !step(&cursor, &met->rule)) {
+            return false;
+        }
+        if (cursor.registers.sp == (uintptr_t)cfa) {
+            id = site_of(without_signature((uintptr_t)site) - 1, &loaded, true);
+            return id != 0 && met->function != 0 && sp <= (uintptr_t)variable &&
+                   met->function == ((const struct site *)record_at(id))->function;
+        }
+        is_exact = cursor.context != NULL;
+    }
+    return false;
 }
 
 void trail_expand(struct stack *stack, const record_id *trail, size_t depth) {

@@ -26,4 +26,8 @@ void walk_from(struct trail *trail, struct cursor *cursor, const void *return_ad
 void walk_from_call(struct trail *trail, const void *return_address);
 void walk_from_signal(struct trail *trail, const ucontext_t *context);
 
+// Whether one of the nearest callers is the function that `site` returns to, was called with the
+// stack pointer at `cfa`, and has `variable` in its frame.
+bool walk_finds_frame(const void *cfa, const void *site, const void *variable);
+
 void trail_expand(struct stack *stack, const record_id *trail, size_t depth);

@@ -1,6 +1,7 @@
 //! The subcommands.
 
 mod bench;
+mod cc;
 mod ctl;
 mod leaks;
 mod monitor;
@@ -13,6 +14,7 @@ mod trace;
 use std::fs::File;
 use std::os::fd::{AsRawFd, IntoRawFd};
 
+use crate::compile::Language;
 use crate::message::Failure;
 
 #[derive(clap::Subcommand)]
@@ -25,6 +27,11 @@ pub enum Command {
     Ctl(ctl::Ctl),
     Monitor(monitor::Monitor),
     Bench(Box<bench::Bench>),
+    /// Compile C with every access checked
+    Cc(cc::Compile),
+    /// Compile C++ with every access checked
+    #[command(name = "c++")]
+    Cxx(cc::Compile),
     #[command(subcommand)]
     Sandbox(Box<sandbox::Sandbox>),
 }
@@ -41,6 +48,8 @@ impl Command {
             Self::Ctl(ctl) => ctl.execute(),
             Self::Monitor(monitor) => monitor.execute(),
             Self::Bench(bench) => bench.execute(),
+            Self::Cc(compile) => match compile.execute(Language::C)? {},
+            Self::Cxx(compile) => match compile.execute(Language::Cxx)? {},
             Self::Sandbox(sandbox) => sandbox.execute(),
         }
     }

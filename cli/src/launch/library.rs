@@ -24,13 +24,17 @@ pub struct Library {
 
 impl Library {
     pub fn find() -> Result<Self, Failure> {
+        Self::open(Self::locate()?)
+    }
+
+    pub fn locate() -> Result<PathBuf, Failure> {
         // The kernel gives this path with its symbolic links resolved.
         let command = env::current_exe()
             .map_err(|error| unusable(format!("cannot read /proc/self/exe: {}", reason(&error))))?;
         let folders = folders_near(&command);
         let mut candidates = folders.iter().map(|folder| folder.join(NAME));
         match candidates.find(|path| path.is_file()) {
-            Some(path) => Self::open(path),
+            Some(path) => Ok(path),
             None => {
                 let folders: Vec<_> = folders.iter().map(|path| path.to_string_lossy()).collect();
                 Err(unusable(format!(

@@ -81,7 +81,8 @@ impl Builder<'_> {
         let bytes = work::read(&self.work.path(TRANSLATION))?;
         let mut text = String::from_utf8_lossy(&bytes).into_owned();
         let place = text.find(AFTER_MACROS);
-        let place = place.ok_or_else(|| failed("wasm2c's output has an unknown form".to_owned()))?;
+        let place =
+            place.ok_or_else(|| failed("wasm2c's output has an unknown form".to_owned()))?;
         text.insert_str(place, "\n#include \"wasm/access.h\"\n");
         Ok(self.work.write(TRANSLATION, text)?)
     }

@@ -1,0 +1,330 @@
+// Turns a plan into code: a comparison and a branch in line, and a call out of the way.
+#include "checks.hpp"
+
+#include <llvm/Analysis/Utils/Local.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Support/KnownBits.h>
+#include <llvm/TargetParser/Triple.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+namespace moat {
+namespace {
+
+class Emitter {
+  public:
+    Emitter(Function &function, Runtime &runtime)
+        : function_(function), runtime_(runtime), builder_(function.getContext()),
+          is_x86_(Triple(function.getParent()->getTargetTriple()).isX86()) {}
+
+    void emit(Lookup &lookup) {
+        builder_.SetInsertPoint(lookup.before);
+        Value *address = plus(number(lookup.root), lookup.offset);
+        Value *granule = address;
+        if (!lookup.is_trusted || !is_x86_) {
+            const int spare_bits = 64 - (is_x86_ ? MOAT_X86_ADDRESS_BITS : MOAT_ARM_ADDRESS_BITS);
+            address = builder_.CreateFreeze(address);
+            granule = builder_.CreateLShr(builder_.CreateShl(address, spare_bits),
+                                          spare_bits + MOAT_GRANULE_SHIFT);
+        } else {
+            granule = builder_.CreateLShr(address, MOAT_GRANULE_SHIFT);
+        }
+        Value *half = builder_.CreateAdd(granule, runtime_.shadow_base(function_));
+        Value *place = builder_.CreateIntToPtr(builder_.CreateShl(half, 1), builder_.getPtrTy());
+        // Volatile, because link-time optimisation would not think that free changes it.
+        Value *entry = builder_.CreateAlignedLoad(builder_.getInt16Ty(), place, Align(2), true);
+        lookup.used = builder_.CreateAdd(builder_.CreateZExt(entry, word()),
+                                         builder_.CreateAnd(address, MOAT_LINE - 1));
+    }
+
+    void emit(Range &range) {
+        range.place = variable(ArrayType::get(word(), 2));
+        for (const Lookup *lookup : range.fillings) {
+            builder_.SetInsertPoint(lookup->before);
+            Value *count =
+                builder_.CreateSub(constant(MOAT_FARTHEST + 1 - range.bytes), lookup->used);
+            builder_.CreateStore(number(range.root), range.place);
+            builder_.CreateStore(
+                builder_.CreateBinaryIntrinsic(Intrinsic::smax, count, constant(0)),
+                count_in(range));
+        }
+    }
+
+    void emit(Check &check) {
+        builder_.SetInsertPoint(check.before);
+        Value *doubt = is_in_doubt(check.span);
+        if (check.source) {
+            doubt = builder_.CreateOr(doubt, is_in_doubt(*check.source));
+        }
+        MDNode *seldom = MDBuilder(function_.getContext()).createUnlikelyBranchWeights();
+        BasicBlock *sure = check.before->getParent();
+        Instruction *aside = nullptr;
+        if (check.kind == Check::Kind::copy) {
+            Instruction *in_line = nullptr;
+            SplitBlockAndInsertIfThenElse(doubt, check.before, &aside, &in_line, seldom);
+            check.before->moveBefore(in_line);
+        } else {
+            aside = SplitBlockAndInsertIfThen(doubt, check.before, false, seldom);
+        }
+        builder_.SetInsertPoint(aside);
+        builder_.SetCurrentDebugLocation(line_of(check));
+
+        switch (check.kind) {
+        case Check::Kind::access:
+            return redirect(check, join(check.span.anchor, sure, ask_about_access(check)));
+        case Check::Kind::copy:
+            return leave_to_library(check);
+        case Check::Kind::escape:
+            runtime_.call_aside(builder_, "__moat_escape", builder_.getVoidTy(),
+                                {check.span.root, start_of(check.span), range_of(check.span)},
+                                Runtime::Caller::omitted);
+            return;
+        case Check::Kind::guard:
+            check.before->replaceAllUsesWith(
+                join(builder_.getTrue(), sure, ask_about_loop(check.span)));
+            check.before->eraseFromParent();
+            return;
+        }
+    }
+
+  private:
+    Type *word() {
+        return builder_.getInt64Ty();
+    }
+    Value *constant(std::int64_t value) {
+        return builder_.getInt64(value);
+    }
+    Value *number(Value *pointer) {
+        return builder_.CreatePtrToInt(pointer, word());
+    }
+    Value *plus(Value *value, std::int64_t amount) {
+        if (amount == 0) {
+            return value;
+        }
+        return value->getType()->isPointerTy() ? builder_.CreatePtrAdd(value, constant(amount))
+                                               : builder_.CreateAdd(value, constant(amount));
+    }
+    Value *start_of(const Span &span) {
+        return plus(span.anchor, span.low);
+    }
+    Value *length_of(const Span &span) {
+        return builder_.CreateZExtOrTrunc(span.length, word());
+    }
+    Value *known_of(const Span &span) {
+        return span.size ? builder_.getInt64(*span.size + 1) : nullptr;
+    }
+    static Value *range_of(const Span &span) {
+        return span.range != nullptr ? span.range->place : nullptr;
+    }
+    Value *count_in(const Range &range) {
+        return plus(range.place, offsetof(moat_range, count));
+    }
+    AllocaInst *variable(Type *type) {
+        BasicBlock &entry = function_.getEntryBlock();
+        return IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+    }
+
+    // An instruction that the optimiser has moved or merged has no line of its own.
+    static DebugLoc line_of(const Check &check) {
+        constexpr int most_steps = 32;
+        DebugLoc line = check.line;
+        Instruction *next = check.before;
+        for (int steps = 0; steps < most_steps && next != nullptr && (!line || line.getLine() == 0);
+             steps++) {
+            line = next->getDebugLoc();
+            next = next->getNextNode();
+        }
+        return line ? line : check.line;
+    }
+
+    // From the root to the span's start.
+    Value *offset_of(const Span &span) {
+        Value *offset = constant(span.low);
+        Value *pointer = span.anchor;
+        for (; pointer != span.root && isa<GEPOperator>(pointer);
+             pointer = cast<GEPOperator>(pointer)->getPointerOperand()) {
+            if (!leads_to(pointer, span.root)) {
+                break;
+            }
+            offset = builder_.CreateAdd(
+                emitGEPOffset(&builder_, function_.getDataLayout(), cast<User>(pointer), true),
+                offset);
+        }
+        return pointer == span.root
+                   ? offset
+                   : builder_.CreateAdd(builder_.CreateSub(number(pointer), number(span.root)),
+                                        offset);
+    }
+
+    static bool leads_to(Value *pointer, Value *root) {
+        while (pointer != root && isa<GEPOperator>(pointer)) {
+            pointer = cast<GEPOperator>(pointer)->getPointerOperand();
+        }
+        return pointer == root;
+    }
+
+    // Whether the sum of the terms, each taken as unsigned, is more than `most`.
+    Value *exceeds(ArrayRef<Value *> terms, std::int64_t most) {
+        constexpr unsigned bits_against_overflow = 2;
+        if (most < 0) {
+            return builder_.getTrue();
+        }
+        Value *sum = terms.front();
+        for (Value *term : terms.drop_front()) {
+            sum = builder_.CreateAdd(sum, term);
+        }
+        Value *result = builder_.CreateICmpUGT(sum, constant(most));
+        for (Value *term : terms.size() > 1 ? terms : ArrayRef<Value *>()) {
+            if (computeKnownBits(term, function_.getDataLayout()).countMinLeadingZeros() <
+                bits_against_overflow) {
+                result = builder_.CreateOr(result, builder_.CreateICmpUGT(term, constant(most)));
+            }
+        }
+        return result;
+    }
+
+    Value *is_in_doubt(const Span &span) {
+        const std::int64_t bytes = span.high - span.low;
+        if (span.range != nullptr) {
+            Value *offset = builder_.CreateSub(plus(number(span.anchor), span.low),
+                                               builder_.CreateLoad(word(), span.range->place));
+            return builder_.CreateICmpUGE(offset,
+                                          builder_.CreateLoad(word(), count_in(*span.range)));
+        }
+        if (span.lookup != nullptr && span.lookup->offset < 0) {
+            // The object at the start must reach the root, and so must be one that is described.
+            return exceeds({plus(span.lookup->used, -MOAT_LINE)},
+                           MOAT_FARTHEST - MOAT_LINE - std::max(-span.low, bytes));
+        }
+        std::int64_t most = (static_cast<std::int64_t>(span.size.value_or(MOAT_FARTHEST))) - bytes;
+        SmallVector<Value *, 3> terms;
+        if (span.lookup != nullptr) {
+            terms.push_back(span.lookup->used);
+        }
+        if (span.lookup != nullptr && span.anchor == span.root && span.low >= 0) {
+            most -= span.low;
+        } else {
+            terms.push_back(offset_of(span));
+        }
+        if (span.length != nullptr) {
+            terms.push_back(length_of(span));
+        }
+        return exceeds(terms, most);
+    }
+
+    // The value that comes from in line or from aside, where the builder is. It moves on to there.
+    Value *join(Value *in_line, BasicBlock *sure, Value *answer) {
+        BasicBlock *aside = builder_.GetInsertBlock();
+        BasicBlock *after = aside->getSingleSuccessor();
+        builder_.SetInsertPoint(after, after->begin());
+        PHINode *joined = builder_.CreatePHI(in_line->getType(), 2);
+        joined->addIncoming(in_line, sure);
+        joined->addIncoming(answer, aside);
+        return joined;
+    }
+
+    // A store that the optimiser may have made of several is tried out in a variable, so that the
+    // library can write the part that fits.
+    Value *rehearse(const Check &check) {
+        Instruction *store = check.before;
+        const bool is_wide =
+            isa<MemIntrinsic>(store) ||
+            (isa<StoreInst>(store) && store->getOperand(0)->getType()->isVectorTy());
+        if (!is_wide || (check.span.flags & MOAT_WRITES) == 0) {
+            return nullptr;
+        }
+        if (auto *copy = dyn_cast<MemTransferInst>(store)) {
+            return copy->getRawSource();
+        }
+        Type *type = ArrayType::get(builder_.getInt8Ty(), check.span.high - check.span.low);
+        stage_ = stage_ != nullptr ? stage_ : variable(type);
+        if (stage_->getAllocatedType()->getArrayNumElements() < type->getArrayNumElements()) {
+            stage_->setAllocatedType(type);
+        }
+        if (auto *fill = dyn_cast<MemSetInst>(store)) {
+            builder_.CreateMemSet(stage_, fill->getValue(), fill->getLength(), Align());
+        } else {
+            builder_.CreateAlignedStore(store->getOperand(0), stage_, Align());
+        }
+        return stage_;
+    }
+
+    // Gives the anchor to use.
+    Value *ask_about_access(const Check &check) {
+        const Span &span = check.span;
+        Value *access = constant(span.flags | (span.high - span.low) << MOAT_BYTES_SHIFT |
+                                 check.last << MOAT_LAST_SHIFT);
+        Value *answer = runtime_.call_aside(
+            builder_, "__moat_check", builder_.getPtrTy(),
+            {span.root, start_of(span), access, known_of(span), range_of(span), rehearse(check)},
+            Runtime::Caller::appended);
+        return plus(answer, -span.low);
+    }
+
+    void redirect(const Check &check, Value *anchor) {
+        for (const auto &[use, offset] : check.users) {
+            builder_.SetInsertPoint(cast<Instruction>(use->getUser()));
+            use->set(plus(anchor, offset));
+        }
+    }
+
+    Value *ask_about_loop(const Span &span) {
+        if (span.size) {
+            return builder_.getFalse();
+        }
+        return builder_.CreateIsNotNull(runtime_.call_aside(
+            builder_, "__moat_covers", builder_.getInt32Ty(),
+            {span.root, start_of(span), length_of(span)}, Runtime::Caller::omitted));
+    }
+
+    void leave_to_library(const Check &check) {
+        const Span &span = check.span;
+        SmallVector<Value *> arguments = {span.root, start_of(span), known_of(span),
+                                          constant(span.flags), length_of(span)};
+        auto *fill = dyn_cast<MemSetInst>(check.before);
+        if (fill != nullptr) {
+            arguments.push_back(builder_.CreateZExt(fill->getValue(), word()));
+        } else if (const auto &source = check.source) {
+            arguments.append(
+                {source->root, start_of(*source), known_of(*source), constant(source->flags)});
+        } else {
+            Value *from = cast<MemTransferInst>(check.before)->getRawSource();
+            arguments.append({from, from, nullptr, constant(MOAT_READS | MOAT_COPIES)});
+        }
+        runtime_.call_aside(builder_, fill != nullptr ? "__moat_fill" : "__moat_copy",
+                            builder_.getVoidTy(), arguments, Runtime::Caller::appended);
+    }
+
+    Function &function_;
+    Runtime &runtime_;
+    IRBuilder<> builder_;
+    bool is_x86_;
+    AllocaInst *stage_ = nullptr;
+};
+
+} // namespace
+
+void emit_checks(Function &function, Plan &plan, Runtime &runtime) {
+    // Blocks are about to be split, and a variable of fixed size must stay in the first.
+    BasicBlock &entry = function.getEntryBlock();
+    const auto first_other = entry.getFirstNonPHIOrDbgOrAlloca();
+    for (Instruction &each : make_early_inc_range(make_range(first_other, entry.end()))) {
+        if (auto *variable = dyn_cast<AllocaInst>(&each); variable && variable->isStaticAlloca()) {
+            variable->moveBefore(entry, entry.begin());
+        }
+    }
+
+    Emitter emitter(function, runtime);
+    for (Lookup &lookup : plan.lookups) {
+        emitter.emit(lookup);
+    }
+    for (Range &range : plan.ranges) {
+        emitter.emit(range);
+    }
+    for (Check &check : plan.checks) {
+        emitter.emit(check);
+    }
+}
+
+} // namespace moat

@@ -1,0 +1,133 @@
+#include "variables.hpp"
+
+#include <llvm/IR/DIBuilder.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/TargetParser/Triple.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+namespace moat {
+
+static bool has_array(Type *type) {
+    SmallVector<Type *> pending = {type};
+    while (!pending.empty() && !pending.back()->isArrayTy()) {
+        append_range(pending, pending.pop_back_val()->subtypes());
+    }
+    return !pending.empty();
+}
+
+SmallVector<AllocaInst *> choose_stack_arrays(Function &function) {
+    SmallVector<AllocaInst *> arrays;
+    for (Instruction &each : instructions(function)) {
+        auto *variable = dyn_cast<AllocaInst>(&each);
+        if (variable != nullptr && !variable->getAllocatedType()->isScalableTy() &&
+            (variable->isArrayAllocation() || has_array(variable->getAllocatedType())) &&
+            (!exact_size(variable) || needs_announcing(*variable))) {
+            arrays.push_back(variable);
+        }
+    }
+    return arrays;
+}
+
+// The stack pointer before the function was called.
+static Value *frame_of(IRBuilderBase &builder) {
+    if (Triple(builder.GetInsertBlock()->getModule()->getTargetTriple()).isAArch64()) {
+        return builder.CreateIntrinsic(Intrinsic::sponentry, {builder.getPtrTy()}, {});
+    }
+    Value *place =
+        builder.CreateIntrinsic(Intrinsic::addressofreturnaddress, {builder.getPtrTy()}, {});
+    return builder.CreateConstGEP1_64(builder.getPtrTy(), place, 1);
+}
+
+// Without its markers, an array shares its place with no other variable. So a record that longjmp
+// or an exception has left behind stays true while the same function runs there.
+static bool replace_markers(AllocaInst &array, Value *size, Runtime &runtime) {
+    bool had_any = false;
+    for (User *user : make_early_inc_range(array.users())) {
+        auto *marker = dyn_cast<LifetimeIntrinsic>(user);
+        if (marker == nullptr) {
+            continue;
+        }
+        IRBuilder<> builder(marker);
+        if (marker->getIntrinsicID() == Intrinsic::lifetime_start) {
+            runtime.call(builder, "__moat_enter", builder.getVoidTy(),
+                         {&array, size, frame_of(builder)});
+            had_any = true;
+        } else {
+            runtime.call(builder, "__moat_leave", builder.getVoidTy(), {&array, frame_of(builder)});
+        }
+        marker->eraseFromParent();
+    }
+    return had_any;
+}
+
+// One marker may stand for any of several variables. Then none can be relied on.
+static void drop_unclear_markers(Function &function) {
+    auto is_unclear = [](Instruction &each) {
+        return each.isLifetimeStartOrEnd() && !isa<AllocaInst>(each.getOperand(1));
+    };
+    if (none_of(instructions(function), is_unclear)) {
+        return;
+    }
+    for (Instruction &each : make_early_inc_range(instructions(function))) {
+        if (each.isLifetimeStartOrEnd()) {
+            each.eraseFromParent();
+        }
+    }
+}
+
+// Gives whether it lasts until the function ends.
+static bool announce(AllocaInst &array, Runtime &runtime) {
+    IRBuilder<> builder(&array);
+    const std::uint64_t lead = lead_for(array.getAlign());
+    const std::uint64_t element = array.getDataLayout().getTypeAllocSize(array.getAllocatedType());
+    Value *count = builder.CreateZExtOrTrunc(array.getArraySize(), builder.getInt64Ty());
+    Value *size = builder.CreateMul(count, builder.getInt64(element));
+    Value *bytes = builder.CreateAdd(builder.CreateAnd(size, -std::uint64_t{MOAT_GRANULE}),
+                                     builder.getInt64(lead + MOAT_GRANULE));
+    AllocaInst *storage = builder.CreateAlloca(builder.getInt8Ty(), bytes);
+    storage->setAlignment(Align(lead));
+    Value *start = builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), storage, lead);
+
+    const bool has_markers = replace_markers(array, size, runtime);
+    if (!has_markers) {
+        runtime.call(builder, "__moat_enter", builder.getVoidTy(),
+                     {start, size, frame_of(builder)});
+    }
+    DIBuilder debug(*array.getModule());
+    replaceDbgDeclare(&array, storage, debug, DIExpression::ApplyOffset, static_cast<int>(lead));
+    for (DbgVariableRecord *record : at::getDVRAssignmentMarkers(&array)) {
+        record->setAddress(storage);
+        record->setAddressExpression(DIExpression::prepend(
+            record->getAddressExpression(), DIExpression::ApplyOffset, static_cast<int>(lead)));
+    }
+    storage->copyMetadata(array, {LLVMContext::MD_DIAssignID});
+    array.replaceAllUsesWith(start);
+    array.eraseFromParent();
+    return !has_markers;
+}
+
+void announce_stack_arrays(Function &function, ArrayRef<AllocaInst *> arrays, Runtime &runtime) {
+    if (arrays.empty()) {
+        return;
+    }
+    // The library tells a running function by its frame, so it must keep one.
+    function.removeFnAttr(Attribute::AlwaysInline);
+    function.addFnAttr(Attribute::NoInline);
+    drop_unclear_markers(function);
+    bool any_lasts = false;
+    for (AllocaInst *array : arrays) {
+        any_lasts |= announce(*array, runtime);
+    }
+    for (BasicBlock &block : function) {
+        if (any_lasts && isa<ReturnInst, ResumeInst>(block.getTerminator())) {
+            Instruction *last = block.getTerminatingMustTailCall();
+            IRBuilder<> builder(last != nullptr ? last : block.getTerminator());
+            runtime.call(builder, "__moat_leave", builder.getVoidTy(),
+                         {Constant::getNullValue(builder.getPtrTy()), frame_of(builder)});
+        }
+    }
+}
+
+} // namespace moat

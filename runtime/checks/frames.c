@@ -1,0 +1,126 @@
+#include "checks/frames.h"
+
+#include "heap/shadow.h"
+#include "os/pages.h"
+#include "stack/walk.h"
+
+THREAD_LOCAL struct frames frames;
+
+static size_t table_bytes(void) {
+    return round_up(MOST_STACK_ARRAYS * sizeof(struct stack_array), page_size);
+}
+
+FAST_PATH bool take(void) {
+    if (UNLIKELY(frames.is_busy || frames.arrays == NULL)) {
+        return false;
+    }
+    frames.is_busy = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return true;
+}
+
+FAST_PATH void give_back(void) {
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    frames.is_busy = false;
+}
+
+void frames_begin(void) {
+    if (frames.arrays == NULL && !frames.is_given_up) {
+        frames.is_given_up = true; // for a signal handler, and if memory is short
+        frames.arrays = pages_map_hidden(table_bytes());
+    }
+}
+
+static void drop(unsigned index) {
+    const struct stack_array *array = &frames.arrays[index];
+    shadow_clear(array->start, array->start + padded_size(array->size));
+    for (frames.count--; index < frames.count; index++) {
+        frames.arrays[index] = frames.arrays[index + 1];
+    }
+}
+
+FAST_PATH void drop_deeper_than(uintptr_t frame) {
+    while (frames.count != 0 &&
+           UNLIKELY((uintptr_t)frames.arrays[frames.count - 1].frame < frame)) {
+        drop(frames.count - 1);
+    }
+}
+
+void frames_end(void) {
+    if (take()) {
+        drop_deeper_than(UINTPTR_MAX);
+        pages_unmap((char *)frames.arrays - page_size, table_bytes() + 2 * page_size);
+        frames.arrays = NULL;
+        give_back();
+    }
+    frames.is_given_up = true;
+}
+
+static bool overlaps(const struct stack_array *one, const struct stack_array *other) {
+    return one->start < other->start + padded_size(other->size) &&
+           other->start < one->start + padded_size(one->size);
+}
+
+void frames_enter(struct stack_array array) {
+    if (!take()) {
+        return;
+    }
+    drop_deeper_than((uintptr_t)array.frame);
+    for (unsigned index = frames.count;
+         index-- != 0 && frames.arrays[index].frame == array.frame;) {
+        if (overlaps(&frames.arrays[index], &array)) {
+            drop(index);
+        }
+    }
+    if (LIKELY(frames.count < MOST_STACK_ARRAYS)) {
+        frames.arrays[frames.count++] = array;
+        shadow_describe_slot(array.start, array.size, padded_size(array.size));
+    }
+    give_back();
+}
+
+void frames_leave(const void *start, const void *frame) {
+    if (!take()) {
+        return;
+    }
+    drop_deeper_than((uintptr_t)frame);
+    for (unsigned index = frames.count; index-- != 0 && frames.arrays[index].frame == frame;) {
+        if (start == NULL || frames.arrays[index].start == start) {
+            drop(index);
+        }
+    }
+    give_back();
+}
+
+struct stack_array *frames_find(const void *address) {
+    if (frames.is_busy || frames.count == 0 || address >= frames.arrays[0].frame ||
+        address < __builtin_frame_address(0)) {
+        return NULL;
+    }
+    for (unsigned index = frames.count; index-- != 0;) {
+        struct stack_array *array = &frames.arrays[index];
+        if ((uintptr_t)address - (uintptr_t)array->start < padded_size(array->size)) {
+            return array;
+        }
+    }
+    return NULL;
+}
+
+struct stack_array *frames_record_of(struct object object) {
+    struct stack_array *array = frames_find(object.start);
+    return array != NULL && array->start == object.start && array->size == object.size ? array
+                                                                                       : NULL;
+}
+
+bool frames_confirm(struct object object) {
+    const struct stack_array *array = frames_record_of(object);
+    if (array == NULL || !take()) {
+        return false;
+    }
+    bool is_running = walk_finds_frame(array->frame, array->site, array->start);
+    if (!is_running) {
+        drop((unsigned)(array - frames.arrays));
+    }
+    give_back();
+    return is_running;
+}

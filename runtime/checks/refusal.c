@@ -1,0 +1,92 @@
+#include "checks/refusal.h"
+
+#include "checks/scope.h"
+#include "os/bytes.h"
+#include "os/clock.h"
+#include "os/hash.h"
+
+#include <pthread.h>
+
+enum {
+    ROW_COUNT = 64,
+    STAND_IN_COUNT = 64,
+    WIDEST_VECTOR = 64,
+    STAND_IN_BYTES = MOAT_LONGEST_ACCESS + WIDEST_VECTOR,
+};
+
+// For one place in one thread. Those that share a row by chance count together.
+static struct row {
+    uint64_t count;
+    uint64_t second;
+} rows[ROW_COUNT];
+
+// Loads take these in turn, since a later one may be refused before an earlier is done.
+static char stand_ins[STAND_IN_COUNT][STAND_IN_BYTES] __attribute__((aligned(WIDEST_VECTOR)));
+static size_t stand_ins_used;
+static char sink[STAND_IN_BYTES] __attribute__((aligned(WIDEST_VECTOR)));
+
+static bool is_endless(const void *caller) {
+    struct row *row = &rows[hash_add((uintptr_t)caller, pthread_self()) % ROW_COUNT];
+    uint64_t now = clock_seconds();
+    uint64_t count = now - PEEK(row->second) <= 1 ? PEEK(row->count) + 1 : 1;
+    POKE(row->second, now);
+    POKE(row->count, count % LONGEST_ROW); // moat_try may go on
+    return count == LONGEST_ROW;
+}
+
+struct part part_that_fits(struct attempt attempt) {
+    uintptr_t address = (uintptr_t)attempt.address;
+    uintptr_t start = (uintptr_t)attempt.scope.start;
+    size_t offset = min_size(excess_over(start, address), attempt.bytes);
+    size_t end = min_size(excess_over(start + attempt.scope.size, address), attempt.bytes);
+    return attempt.scope.status == OBJECT_LIVE && offset < end ? (struct part){offset, end - offset}
+                                                               : (struct part){0};
+}
+
+void refuse_attempt(struct attempt attempt) {
+    struct violation violation = {
+        .mistake = OUTSIDE_BLOCK,
+        .call = attempt.call,
+        .pointer = attempt.address,
+        .access = attempt.access & MOAT_WRITES ? ACCESS_WRITE : ACCESS_READ,
+        .accessed = attempt.bytes,
+        .block = subject_of(attempt.scope, attempt.address, attempt.bytes),
+        .is_endless = is_endless(attempt.call.return_address),
+    };
+    if (violation.block.is_freed) {
+        violation.mistake = FREED_MEMORY;
+    } else if (attempt.scope.status != OBJECT_LIVE &&
+               (uintptr_t)attempt.address < NULL_PAGE_BYTES) {
+        violation.mistake = NULL_POINTER;
+    }
+    bool ends_in_zeros = (attempt.access & MOAT_COPIES) && violation.mistake == OUTSIDE_BLOCK;
+    violation.severity = violation.is_endless                              ? SEVERITY_FATAL
+                         : (attempt.access & MOAT_READS) && !ends_in_zeros ? SEVERITY_GRAVE
+                                                                           : SEVERITY_BLOCKED;
+    violation_report(&violation);
+}
+
+void *refuse_access(struct attempt attempt, size_t last, const void *value) {
+    struct attempt shown = attempt;
+    if (last != 0) {
+        shown.bytes = last;
+        bool starts_well = object_holds(attempt.scope, attempt.address, 0);
+        shown.address +=
+            starts_well || attempt.scope.status != OBJECT_LIVE ? attempt.bytes - last : 0;
+    }
+    refuse_attempt(shown);
+
+    struct part part = part_that_fits(attempt);
+    size_t misalignment = (uintptr_t)attempt.address % WIDEST_VECTOR;
+    if (!(attempt.access & MOAT_READS)) {
+        if (value != NULL) {
+            bytes_copy(attempt.address + part.offset, (const char *)value + part.offset,
+                       part.bytes);
+        }
+        return sink + misalignment;
+    }
+    size_t turn = __atomic_fetch_add(&stand_ins_used, 1, __ATOMIC_RELAXED);
+    char *stand_in = bytes_fill(stand_ins[turn % STAND_IN_COUNT] + misalignment, 0, attempt.bytes);
+    bytes_copy(stand_in + part.offset, attempt.address + part.offset, part.bytes);
+    return stand_in;
+}
