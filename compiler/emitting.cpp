@@ -1,12 +1,12 @@
 // Turns a plan into code: a comparison and a branch in line, and a call out of the way.
 #include "checks.hpp"
+#include "second_look.hpp"
 
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/KnownBits.h>
-#include <llvm/TargetParser/Triple.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace moat {
@@ -15,27 +15,13 @@ namespace {
 class Emitter {
   public:
     Emitter(Function &function, Runtime &runtime)
-        : function_(function), runtime_(runtime), builder_(function.getContext()),
-          is_x86_(Triple(function.getParent()->getTargetTriple()).isX86()) {}
+        : function_(function), runtime_(runtime), builder_(function.getContext()) {}
 
     void emit(Lookup &lookup) {
         builder_.SetInsertPoint(lookup.before);
         Value *address = plus(number(lookup.root), lookup.offset);
-        Value *granule = address;
-        if (!lookup.is_trusted || !is_x86_) {
-            const int spare_bits = 64 - (is_x86_ ? MOAT_X86_ADDRESS_BITS : MOAT_ARM_ADDRESS_BITS);
-            address = builder_.CreateFreeze(address);
-            granule = builder_.CreateLShr(builder_.CreateShl(address, spare_bits),
-                                          spare_bits + MOAT_GRANULE_SHIFT);
-        } else {
-            granule = builder_.CreateLShr(address, MOAT_GRANULE_SHIFT);
-        }
-        Value *half = builder_.CreateAdd(granule, runtime_.shadow_base(function_));
-        Value *place = builder_.CreateIntToPtr(builder_.CreateShl(half, 1), builder_.getPtrTy());
-        // Volatile, because link-time optimisation would not think that free changes it.
-        Value *entry = builder_.CreateAlignedLoad(builder_.getInt16Ty(), place, Align(2), true);
-        lookup.used = builder_.CreateAdd(builder_.CreateZExt(entry, word()),
-                                         builder_.CreateAnd(address, MOAT_LINE - 1));
+        address = lookup.is_trusted ? address : builder_.CreateFreeze(address);
+        lookup.used = runtime_.used_at(builder_, address, lookup.is_trusted);
     }
 
     void emit(Range &range) {
@@ -74,12 +60,10 @@ class Emitter {
         case Check::Kind::access:
             return redirect(check, join(check.span.anchor, sure, ask_about_access(check)));
         case Check::Kind::copy:
-            return leave_to_library(check);
+            leave_to_library(check);
+            return pass_by_guard(check);
         case Check::Kind::escape:
-            runtime_.call_aside(builder_, "__moat_escape", builder_.getVoidTy(),
-                                {check.span.root, start_of(check.span), range_of(check.span)},
-                                Runtime::Caller::omitted);
-            return;
+            return tell_of_escape(check.span);
         case Check::Kind::guard:
             check.before->replaceAllUsesWith(
                 join(builder_.getTrue(), sure, ask_about_loop(check.span)));
@@ -255,10 +239,15 @@ class Emitter {
         const Span &span = check.span;
         Value *access = constant(span.flags | (span.high - span.low) << MOAT_BYTES_SHIFT |
                                  check.last << MOAT_LAST_SHIFT);
+        auto shortcut = [&](IRBuilderBase &inside, ArrayRef<Value *> given) {
+            Value *bytes = inside.CreateAnd(inside.CreateLShr(given[2], MOAT_BYTES_SHIFT),
+                                            (1 << (MOAT_LAST_SHIFT - MOAT_BYTES_SHIFT)) - 1);
+            look_again(inside, runtime_, {given[0], given[1], bytes, given[4]}, given[1]);
+        };
         Value *answer = runtime_.call_aside(
             builder_, "__moat_check", builder_.getPtrTy(),
             {span.root, start_of(span), access, known_of(span), range_of(span), rehearse(check)},
-            Runtime::Caller::appended);
+            Runtime::Caller::appended, span.size ? Runtime::Shortcut() : shortcut);
         return plus(answer, -span.low);
     }
 
@@ -273,9 +262,46 @@ class Emitter {
         if (span.size) {
             return builder_.getFalse();
         }
+        auto shortcut = [&](IRBuilderBase &inside, ArrayRef<Value *> given) {
+            look_again(inside, runtime_, {given[0], given[1], given[2], nullptr},
+                       inside.getInt32(1));
+        };
         return builder_.CreateIsNotNull(runtime_.call_aside(
             builder_, "__moat_covers", builder_.getInt32Ty(),
-            {span.root, start_of(span), length_of(span)}, Runtime::Caller::omitted));
+            {span.root, start_of(span), length_of(span)}, Runtime::Caller::omitted, shortcut));
+    }
+
+    void tell_of_escape(const Span &span) {
+        auto shortcut = [&](IRBuilderBase &inside, ArrayRef<Value *> given) {
+            return_unless(inside, inside.CreateICmpNE(given[0], given[1]), nullptr);
+            look_again(inside, runtime_, {given[0], given[1], inside.getInt64(0), given[2]},
+                       nullptr);
+        };
+        runtime_.call_aside(builder_, "__moat_escape", builder_.getVoidTy(),
+                            {span.root, start_of(span), range_of(span)}, Runtime::Caller::omitted,
+                            shortcut);
+    }
+
+    // The libc guard would only check the same again.
+    void pass_by_guard(const Check &check) {
+        auto *call = cast<MemIntrinsic>(check.before);
+        auto *fill = dyn_cast<MemSetInst>(call);
+        if (isa<ConstantInt>(call->getLength()) || (fill == nullptr && !check.source)) {
+            return;
+        }
+        IRBuilder<> builder(call);
+        Value *second = fill != nullptr ? builder.CreateZExt(fill->getValue(), builder.getInt32Ty())
+                                        : cast<MemTransferInst>(call)->getRawSource();
+        Type *pointer = builder.getPtrTy();
+        Value *routine = runtime_.table(builder, pointer,
+                                        fill != nullptr ? offsetof(moat_tables, fill)
+                                                        : offsetof(moat_tables, copy));
+        builder
+            .CreateCall(
+                FunctionType::get(pointer, {pointer, second->getType(), word()}, false), routine,
+                {call->getRawDest(), second, builder.CreateZExtOrTrunc(call->getLength(), word())})
+            ->setDoesNotThrow();
+        call->eraseFromParent();
     }
 
     void leave_to_library(const Check &check) {
@@ -299,7 +325,6 @@ class Emitter {
     Function &function_;
     Runtime &runtime_;
     IRBuilder<> builder_;
-    bool is_x86_;
     AllocaInst *stage_ = nullptr;
 };
 

@@ -1,5 +1,6 @@
 #include "runtime.hpp"
 
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Intrinsics.h>
 
 namespace moat {
@@ -32,8 +33,29 @@ Function *Runtime::shared_function(const Twine &name, FunctionType *type) {
     return function;
 }
 
+static SmallVector<Value *> spread(Function &thunk, ArrayRef<Value *> arguments, Value *absent) {
+    SmallVector<Value *> all;
+    Argument *next = thunk.arg_begin();
+    for (Value *argument : arguments) {
+        all.push_back(argument != nullptr ? next++ : absent);
+    }
+    return all;
+}
+
+static CallInst *call_thunk(IRBuilderBase &builder, Function *thunk, ArrayRef<Value *> arguments) {
+    thunk->setCallingConv(CallingConv::PreserveMost);
+    CallInst *call = builder.CreateCall(thunk, arguments);
+    call->setCallingConv(CallingConv::PreserveMost);
+    return call;
+}
+
+static void give(IRBuilderBase &builder, CallInst *answer) {
+    answer->getType()->isVoidTy() ? builder.CreateRetVoid() : builder.CreateRet(answer);
+}
+
+// The shortcut is a function of its own, so that it saves only the registers that it uses.
 CallInst *Runtime::call_aside(IRBuilderBase &builder, StringRef name, Type *result,
-                              ArrayRef<Value *> arguments, Caller caller) {
+                              ArrayRef<Value *> arguments, Caller caller, Shortcut shortcut) {
     std::string thunk_name = name.str() + ".";
     SmallVector<Value *> given;
     for (Value *argument : arguments) {
@@ -46,38 +68,71 @@ CallInst *Runtime::call_aside(IRBuilderBase &builder, StringRef name, Type *resu
     Function *thunk = module_.getFunction(thunk_name);
     if (thunk == nullptr) {
         thunk = shared_function(thunk_name, type_for(result, given));
-        thunk->setCallingConv(CallingConv::PreserveMost);
         IRBuilder<> inside(&thunk->getEntryBlock());
-        SmallVector<Value *> all;
-        Argument *next = thunk->arg_begin();
-        for (Value *argument : arguments) {
-            all.push_back(argument != nullptr ? static_cast<Value *>(next++) : inside.getInt64(0));
+        Function *rest = thunk;
+        if (shortcut) {
+            shortcut(inside, spread(*thunk, arguments, nullptr));
+            rest = shared_function(thunk_name + ".rest", thunk->getFunctionType());
+            CallInst *jump =
+                call_thunk(inside, rest, to_vector_of<Value *>(make_pointer_range(thunk->args())));
+            jump->setTailCallKind(CallInst::TCK_MustTail);
+            give(inside, jump);
+            inside.SetInsertPoint(&rest->getEntryBlock());
         }
+        SmallVector<Value *> all = spread(*rest, arguments, inside.getInt64(0));
         if (caller == Caller::appended) {
             all.push_back(
                 inside.CreateIntrinsic(Intrinsic::returnaddress, {}, {inside.getInt32(0)}));
         }
-        CallInst *answer = call(inside, name, result, all);
-        result->isVoidTy() ? inside.CreateRetVoid() : inside.CreateRet(answer);
+        give(inside, call(inside, name, result, all));
     }
 
-    CallInst *made = builder.CreateCall(thunk, given);
-    made->setCallingConv(CallingConv::PreserveMost);
+    CallInst *made = call_thunk(builder, thunk, given);
     made->addFnAttr(Attribute::NoMerge); // each keeps its own line
     return made;
 }
 
-Value *Runtime::shadow_base(Function &function) {
-    Value *&base = bases_[&function];
-    if (base == nullptr) {
-        BasicBlock &entry = function.getEntryBlock();
-        IRBuilder<> builder(&entry, entry.begin());
-        Type *word = builder.getInt64Ty();
-        LoadInst *load = builder.CreateLoad(word, module_.getOrInsertGlobal("__moat_shadow", word));
-        load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(module_.getContext(), {}));
-        base = load;
+Value *Runtime::table(IRBuilderBase &builder, Type *type, std::size_t offset) {
+    Value *tables = module_.getOrInsertGlobal(
+        "__moat_tables", ArrayType::get(builder.getInt8Ty(), sizeof(moat_tables)));
+    LoadInst *load =
+        builder.CreateLoad(type, builder.CreatePtrAdd(tables, builder.getInt64(offset)));
+    load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(module_.getContext(), {}));
+    return load;
+}
+
+Value *Runtime::index_of(IRBuilderBase &builder, Value *address, unsigned shift) const {
+    const unsigned spare_bits = 64 - (is_x86_ ? MOAT_X86_ADDRESS_BITS : MOAT_ARM_ADDRESS_BITS);
+    // Apart, since two shifts would be folded into a mask that takes a register.
+    Value *high = builder.CreateMul(address, builder.getInt64(std::uint64_t{1} << spare_bits));
+    if (is_x86_) {
+        auto *barrier = InlineAsm::get(type_for(high->getType(), high), "", "=r,0", false);
+        high = builder.CreateCall(barrier, high);
     }
-    return base;
+    return builder.CreateLShr(high, spare_bits + shift);
+}
+
+Value *Runtime::used_at(IRBuilderBase &builder, Value *address, bool is_mapped) {
+    Function *function = builder.GetInsertBlock()->getParent();
+    Value *&base = bases_[function];
+    if (base == nullptr) {
+        IRBuilder<> start(&function->getEntryBlock(), function->getEntryBlock().begin());
+        base = table(start, builder.getInt64Ty(), offsetof(moat_tables, half_shadow));
+    }
+    Value *granule = is_mapped && is_x86_ ? builder.CreateLShr(address, MOAT_GRANULE_SHIFT)
+                                          : index_of(builder, address, MOAT_GRANULE_SHIFT);
+    Value *place = builder.CreateIntToPtr(builder.CreateShl(builder.CreateAdd(granule, base), 1),
+                                          builder.getPtrTy());
+    // Volatile, because link-time optimisation would not think that free changes it.
+    Value *entry = builder.CreateAlignedLoad(builder.getInt16Ty(), place, Align(2), true);
+    return builder.CreateAdd(builder.CreateZExt(entry, address->getType()),
+                             builder.CreateAnd(address, MOAT_LINE - 1));
+}
+
+Value *Runtime::long_object_at(IRBuilderBase &builder, Value *address) {
+    Value *objects = table(builder, builder.getPtrTy(), offsetof(moat_tables, long_objects));
+    return builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), sizeof(moat_long_object)), objects,
+                             index_of(builder, address, MOAT_UNIT_SHIFT));
 }
 
 } // namespace moat

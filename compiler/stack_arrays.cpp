@@ -9,10 +9,21 @@
 
 namespace moat {
 
+// clang also uses arrays of bytes for padding, and to fill a union up, as in std::string.
 static bool has_array(Type *type) {
+    constexpr unsigned longest_padding = 7;
     SmallVector<Type *> pending = {type};
     while (!pending.empty() && !pending.back()->isArrayTy()) {
-        append_range(pending, pending.pop_back_val()->subtypes());
+        auto *record = dyn_cast<StructType>(pending.pop_back_val());
+        for (Type *part : record != nullptr ? record->elements() : ArrayRef<Type *>()) {
+            const bool is_bytes = part->isArrayTy() && part->getArrayElementType()->isIntegerTy(8);
+            const bool is_union = record->hasName() && record->getName().starts_with("union.");
+            if (!is_bytes ||
+                !((is_union && record != type) ||
+                  (record->isPacked() && part->getArrayNumElements() <= longest_padding))) {
+                pending.push_back(part);
+            }
+        }
     }
     return !pending.empty();
 }

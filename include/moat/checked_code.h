@@ -11,7 +11,7 @@ enum { MOAT_CHECKS_VERSION = 1 };
 /* The shadow has a 16-bit entry for each granule of the address space, from which follows the room
    between an address and the end of its object:
 
-     entry = ((uint16_t *)(2 * __moat_shadow))[address >> MOAT_GRANULE_SHIFT]
+     entry = ((uint16_t *)(2 * half_shadow))[address >> MOAT_GRANULE_SHIFT]
      room  = MOAT_FARTHEST - entry - address % MOAT_LINE
 
    So an entry of 0, as in memory that nobody has described, gives nearly 64 KiB, and MOAT_NO_ROOM
@@ -25,6 +25,25 @@ enum {
     MOAT_NO_ROOM = 0xFFFF,
     MOAT_X86_ADDRESS_BITS = 47, /* higher ones are ignored */
     MOAT_ARM_ADDRESS_BITS = 48,
+};
+
+/* For objects that reach further, `long_objects` has an entry for each unit of the address space.
+   It admits an access that lies within `size` bytes of `start`, if root - start <= roots. */
+enum { MOAT_UNIT_SHIFT = 16 };
+
+struct moat_long_object {
+    uintptr_t start;
+    size_t size;
+    size_t roots;
+    size_t unused;
+};
+
+/* The variable __moat_tables, which is set before any checked code runs. */
+struct moat_tables {
+    uintptr_t half_shadow; /* its address, halved to save an instruction */
+    struct moat_long_object *long_objects;
+    void *(*copy)(void *to, const void *from, size_t bytes); /* these two pass by the libc guard */
+    void *(*fill)(void *to, int byte, size_t bytes);
 };
 
 /* An access is described by these flags, its length, and for neighbouring loads that are checked

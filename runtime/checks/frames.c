@@ -31,9 +31,9 @@ void frames_begin(void) {
     }
 }
 
-static void drop(unsigned index) {
+FAST_PATH void drop(unsigned index) {
     const struct stack_array *array = &frames.arrays[index];
-    shadow_clear(array->start, array->start + padded_size(array->size));
+    shadow_fill_slot(array->start, padded_size(array->size), 0);
     for (frames.count--; index < frames.count; index++) {
         frames.arrays[index] = frames.arrays[index + 1];
     }
@@ -56,12 +56,13 @@ void frames_end(void) {
     frames.is_given_up = true;
 }
 
-static bool overlaps(const struct stack_array *one, const struct stack_array *other) {
+FAST_PATH bool overlaps(const struct stack_array *one, const struct stack_array *other) {
     return one->start < other->start + padded_size(other->size) &&
            other->start < one->start + padded_size(one->size);
 }
 
-void frames_enter(struct stack_array array) {
+void frames_enter(char *start, size_t size, const void *frame, const void *site) {
+    const struct stack_array array = {start, size, frame, site, false};
     if (!take()) {
         return;
     }

@@ -30,7 +30,7 @@ INTERNAL THREAD_LOCAL struct frames frames;
 void frames_begin(void);
 void frames_end(void);
 
-void frames_enter(struct stack_array array);
+void frames_enter(char *start, size_t size, const void *frame, const void *site);
 void frames_leave(const void *start, const void *frame);
 
 // The latest record whose array or spare bytes are at `address`, or NULL.

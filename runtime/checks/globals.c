@@ -36,6 +36,7 @@ void globals_add(struct moat_global *first, size_t count) {
     qsort(first, count, sizeof *first, by_address);
     for (const struct moat_global *global = first; global < first + count; global++) {
         shadow_describe(global->start, limit_of(global), global->start + global->size);
+        shadow_add_long(global->start, global->size);
     }
     struct module_globals *module = &modules[place];
     POKE(module->low, (uintptr_t)first->start);
@@ -51,6 +52,9 @@ void globals_remove(const struct moat_global *first) {
     for (struct module_globals *module = modules; module < modules + module_count; module++) {
         if (module->bytes != 0 && module->table == first) {
             shadow_clear(first->start, first->start + module->bytes);
+            for (size_t index = 0; index < module->count; index++) {
+                shadow_remove_long(first[index].start, first[index].size);
+            }
             POKE(module->bytes, 0);
         }
     }

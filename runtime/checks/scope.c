@@ -22,13 +22,8 @@ FAST_PATH struct object find_variable(const void *address) {
                           : (struct object){.status = OBJECT_NONE};
 }
 
-// A coroutine's stack may be a block, and its arrays then count as that block.
-struct object object_at(const void *address) {
-    struct block block = block_at(address);
-    if (LIKELY(block.status == BLOCK_LIVE)) {
-        return (struct object){OBJECT_LIVE, HOME_HEAP, block.start, block.size};
-    }
-    return block.status != BLOCK_FOREIGN || (uintptr_t)address < NULL_PAGE_BYTES
+struct object object_outside_blocks(const void *address) {
+    return entry_at(unit_of(address)) != TAG_FOREIGN || (uintptr_t)address < NULL_PAGE_BYTES
                ? (struct object){.status = OBJECT_FREED}
                : find_variable(address);
 }
@@ -60,8 +55,8 @@ static bool has_landing(struct object object) {
     return count > MOST_LANDINGS;
 }
 
-static SLOW_PATH struct object scope_beyond(struct object own, const void *root,
-                                            const void *address, size_t bytes) {
+struct object scope_beyond(const void *root, const void *address, size_t bytes) {
+    struct object own = object_at(root);
     struct object met = object_at(address);
     bool is_stray = !object_holds(own, root, 0) || is_marked(met) ||
                     (met.status == OBJECT_NONE && has_landing(own)) || is_stale(own);
@@ -71,12 +66,6 @@ static SLOW_PATH struct object scope_beyond(struct object own, const void *root,
     return object_holds(met, address, bytes) || !is_stale(met)
                ? met
                : (struct object){.status = OBJECT_NONE};
-}
-
-struct object scope_of(const void *root, const void *address, size_t bytes) {
-    struct object own = object_at(root);
-    return LIKELY(object_holds(own, address, bytes)) ? own
-                                                     : scope_beyond(own, root, address, bytes);
 }
 
 // What is free in the heap now may be a block later.

@@ -4,6 +4,7 @@
 #include "os/pages.h"
 
 #define SHADOW_BYTES (SHADOWED_BYTES / MOAT_GRANULE * sizeof *shadow)
+#define LONG_OBJECTS_BYTES ((SHADOWED_BYTES >> MOAT_UNIT_SHIFT) * sizeof(struct moat_long_object))
 
 enum {
     ENTRIES_IN_LINE = MOAT_LINE / MOAT_GRANULE,
@@ -15,22 +16,23 @@ typedef uint16_t line_entries
     __attribute__((vector_size(ENTRIES_IN_LINE * sizeof(uint16_t)), aligned(2), may_alias));
 
 uint16_t *shadow;
-// Half of its address, which saves checked code an instruction.
-EXPORT uintptr_t __moat_shadow;
+EXPORT struct moat_tables __moat_tables;
 
 bool shadow_start(void) {
-    uint16_t *entries = pages_map_sparse(SHADOW_BYTES);
-    if (entries == NULL) {
+    char *mapping = pages_map_sparse(SHADOW_BYTES + LONG_OBJECTS_BYTES);
+    if (mapping == NULL) {
         return false;
     }
-    __moat_shadow = (uintptr_t)entries / sizeof *entries;
-    POKE(shadow, entries);
+    __moat_tables = (struct moat_tables){(uintptr_t)mapping / 2, (void *)(mapping + SHADOW_BYTES),
+                                         bytes_copy, bytes_fill};
+    // Other threads may be allocating, and read the tables once they have seen this.
+    __atomic_store_n(&shadow, (uint16_t *)mapping, __ATOMIC_RELEASE);
     shadow_refuse(NULL, (const char *)NULL_PAGE_BYTES);
     return true;
 }
 
 bool shadow_holds(uintptr_t address) {
-    return has_shadow() && address - (uintptr_t)shadow < SHADOW_BYTES;
+    return has_shadow() && address - (uintptr_t)shadow < SHADOW_BYTES + LONG_OBJECTS_BYTES;
 }
 
 static size_t entry_count(const char *from, const char *to) {
@@ -79,6 +81,29 @@ void shadow_describe(const char *from, const char *to, const char *end) {
     }
 }
 
+static struct moat_long_object *long_object_at(const char *address) {
+    return (struct moat_long_object *)((char *)shadow + SHADOW_BYTES) +
+           ((uintptr_t)address >> MOAT_UNIT_SHIFT);
+}
+
+// Where two share a unit, the later has its entry.
+static void set_long(const char *start, size_t size, struct moat_long_object object) {
+    for (struct moat_long_object *entry = long_object_at(start);
+         size >= LONG_OBJECT_BYTES && entry <= long_object_at(start + size); entry++) {
+        if (object.size != 0 || entry->start == (uintptr_t)start) {
+            *entry = object;
+        }
+    }
+}
+
+void shadow_add_long(const char *start, size_t size) {
+    set_long(start, size, (struct moat_long_object){(uintptr_t)start, size, size, 0});
+}
+
+void shadow_remove_long(const char *start, size_t size) {
+    set_long(start, size, (struct moat_long_object){0});
+}
+
 // A sampled block may have no spare byte.
 static const char *limit_of(struct block block) {
     return block.start + max_size(block.capacity, block.size + 1);
@@ -86,6 +111,7 @@ static const char *limit_of(struct block block) {
 
 void shadow_note_allocation(struct block block) {
     shadow_describe(block.start, limit_of(block), block.start + block.size);
+    shadow_add_long(block.start, block.size);
 }
 
 void shadow_note_resizing(struct block before, const void *start) {
@@ -94,12 +120,17 @@ void shadow_note_resizing(struct block before, const void *start) {
     bool is_marked = stays && shadow_is_marked(before.start, before.size);
     size_t unchanged = stays ? excess_over(min_size(before.size, block.size), UNIT) : 0;
     shadow_describe(block.start + unchanged, limit_of(block), block.start + block.size);
+    POKE(*shadow_entry(block.start),
+         shadow_value((uintptr_t)block.start, (uintptr_t)block.start + block.size));
+    shadow_remove_long(before.start, before.size);
+    shadow_add_long(block.start, block.size);
     if (is_marked) {
         shadow_mark(block.start, block.size);
     }
 }
 
 void shadow_note_freeing(struct block block) {
+    shadow_remove_long(block.start, block.size);
     shadow_refuse(block.start, block.size < MOST_REFUSED ? limit_of(block) : block.start + UNIT);
 }
 
@@ -114,6 +145,7 @@ static uint16_t marked_value(const char *start, size_t size) {
 void shadow_mark(const char *start, size_t size) {
     if (!shadow_is_marked(start, size)) {
         POKE(*shadow_entry(start), marked_value(start, size));
+        set_long(start, size, (struct moat_long_object){(uintptr_t)start, size, SIZE_MAX, 0});
     }
 }
 

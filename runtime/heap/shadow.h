@@ -49,6 +49,11 @@ void shadow_describe(const char *from, const char *to, const char *end);
 void shadow_refuse(const char *from, const char *to);
 void shadow_clear(const char *from, const char *to);
 
+// These are about the table of long objects, and do nothing for a shorter one.
+enum { LONG_OBJECT_BYTES = MOAT_FARTHEST - MOAT_LINE };
+void shadow_add_long(const char *start, size_t size);
+void shadow_remove_long(const char *start, size_t size);
+
 enum { SHORT_SLOT_BYTES = 8 * MOAT_GRANULE };
 
 FAST_PATH void shadow_describe_slot(const char *start, size_t size, size_t slot_size) {
@@ -60,6 +65,23 @@ FAST_PATH void shadow_describe_slot(const char *start, size_t size, size_t slot_
     for (uintptr_t at = (uintptr_t)start; at < (uintptr_t)start + slot_size; at += MOAT_GRANULE) {
         *entry++ =
             (uint16_t)(MOAT_FARTHEST - ((uintptr_t)start + size - round_down(at, MOAT_LINE)));
+    }
+}
+
+// `value` is 0 or MOAT_NO_ROOM.
+FAST_PATH void shadow_fill_slot(const char *start, size_t slot_size, uint16_t value) {
+    typedef uint32_t two_entries __attribute__((aligned(2), may_alias));
+    uint16_t *entry = shadow_entry(start);
+    size_t count = slot_size / MOAT_GRANULE;
+    if (slot_size > SHORT_SLOT_BYTES) {
+        value != 0 ? shadow_refuse(start, start + slot_size)
+                   : shadow_clear(start, start + slot_size);
+    } else if (count == 1) {
+        *entry = value;
+    } else {
+        for (size_t index = 0; index < SHORT_SLOT_BYTES / MOAT_GRANULE; index += 2) {
+            *(two_entries *)&entry[min_size(index, count - 2)] = value * 0x10001U;
+        }
     }
 }
 

@@ -7,7 +7,7 @@
 #include "heap/waiting.h"
 
 FAST_PATH void *try_allocate_shadowed(struct cache *cache, size_t size, enum family family) {
-    if (size >= PEEK(settings.shadowed_size_limit)) {
+    if (size >= PEEK(settings.shadowed_size_limit) || UNLIKELY(size >= LONG_OBJECT_BYTES)) {
         return NULL;
     }
     struct bin *bin = &cache->bins[class_of(size)];
@@ -25,12 +25,13 @@ FAST_PATH bool try_free_shadowed(void *pointer) {
     map_entry entry = entry_at(unit_of(pointer));
     struct block block;
     if (UNLIKELY(entry_tag(entry) < TAG_ARENA) ||
-        !find_sound(&block, entry, pointer, FREE_STANDARD)) {
+        !find_sound(&block, entry, pointer, FREE_STANDARD) ||
+        UNLIKELY(block.size >= LONG_OBJECT_BYTES)) {
         return false;
     }
     POKE(*block.state, STATE_HELD);
     wipe(block, min_size(block.capacity, STANDARD_POISON), POISON_BYTE);
-    shadow_refuse(block.start, block.start + block.capacity);
+    shadow_fill_slot(block.start, block.capacity, MOAT_NO_ROOM);
     slot_set_waiting(block.state, block.capacity, 0);
     return true;
 }

@@ -24,7 +24,7 @@ EXPORT void __moat_enter(void *start, size_t size, const void *frame) {
     if (UNLIKELY(frames.arrays == NULL) && thread_will_be_seen_off()) {
         frames_begin();
     }
-    frames_enter((struct stack_array){start, size, frame, __builtin_return_address(0), false});
+    frames_enter(start, size, frame, __builtin_return_address(0));
 }
 
 EXPORT void __moat_leave(const void *start, const void *frame) {
