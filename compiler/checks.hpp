@@ -50,14 +50,16 @@ struct Span {
     std::optional<std::uint64_t> size; // of a variable. Otherwise it has one of the next two
     Lookup *lookup = nullptr;
     Range *range = nullptr;
+    Value *foothold = nullptr; // the anchor, if that is inside the root's object, and else null
 };
 
 struct Check {
     enum class Kind {
-        access, // whose pointers are redirected if it is refused
-        copy,   // or fill, of any length, which the library does if it is in doubt
-        escape, // a derived pointer is stored or passed on
-        guard,  // decides between the two versions of a loop
+        access,   // whose pointers are redirected if it is refused
+        copy,     // or fill, of any length, which the library does if it is in doubt
+        escape,   // a derived pointer is stored or passed on
+        foothold, // lets several checks through one anchor do without its distance from the root
+        guard,    // decides between the two versions of a loop
     };
 
     Kind kind;
@@ -70,7 +72,7 @@ struct Check {
 };
 
 struct Plan {
-    std::deque<Check> checks; // each after those that dominate it
+    std::deque<Check> checks;
     std::deque<Lookup> lookups;
     std::deque<Range> ranges;
 };

@@ -58,17 +58,21 @@ class Emitter {
 
         switch (check.kind) {
         case Check::Kind::access:
-            return redirect(check, join(check.span.anchor, sure, ask_about_access(check)));
+            return redirect(check, join(check.span.foothold != nullptr ? check.span.foothold
+                                                                       : check.span.anchor,
+                                        sure, ask_about_access(check)));
         case Check::Kind::copy:
             leave_to_library(check);
             return pass_by_guard(check);
         case Check::Kind::escape:
             return tell_of_escape(check.span);
+        case Check::Kind::foothold:
+            return settle(check,
+                          join(check.span.anchor, sure,
+                               builder_.CreateSelect(ask_about_span(check.span), check.span.anchor,
+                                                     Constant::getNullValue(builder_.getPtrTy()))));
         case Check::Kind::guard:
-            check.before->replaceAllUsesWith(
-                join(builder_.getTrue(), sure, ask_about_loop(check.span)));
-            check.before->eraseFromParent();
-            return;
+            return settle(check, join(builder_.getTrue(), sure, ask_about_span(check.span)));
         }
     }
 
@@ -93,7 +97,8 @@ class Emitter {
         return plus(span.anchor, span.low);
     }
     Value *length_of(const Span &span) {
-        return builder_.CreateZExtOrTrunc(span.length, word());
+        return span.length != nullptr ? builder_.CreateZExtOrTrunc(span.length, word())
+                                      : constant(0);
     }
     Value *known_of(const Span &span) {
         return span.size ? builder_.getInt64(*span.size + 1) : nullptr;
@@ -122,9 +127,9 @@ class Emitter {
         return line ? line : check.line;
     }
 
-    // From the root to the span's start.
+    // From the root to the anchor.
     Value *offset_of(const Span &span) {
-        Value *offset = constant(span.low);
+        Value *offset = constant(0);
         Value *pointer = span.anchor;
         for (; pointer != span.root && isa<GEPOperator>(pointer);
              pointer = cast<GEPOperator>(pointer)->getPointerOperand()) {
@@ -148,24 +153,18 @@ class Emitter {
         return pointer == root;
     }
 
-    // Whether the sum of the terms, each taken as unsigned, is more than `most`.
-    Value *exceeds(ArrayRef<Value *> terms, std::int64_t most) {
-        constexpr unsigned bits_against_overflow = 2;
-        if (most < 0) {
-            return builder_.getTrue();
-        }
-        Value *sum = terms.front();
-        for (Value *term : terms.drop_front()) {
-            sum = builder_.CreateAdd(sum, term);
-        }
-        Value *result = builder_.CreateICmpUGT(sum, constant(most));
-        for (Value *term : terms.size() > 1 ? terms : ArrayRef<Value *>()) {
-            if (computeKnownBits(term, function_.getDataLayout()).countMinLeadingZeros() <
-                bits_against_overflow) {
-                result = builder_.CreateOr(result, builder_.CreateICmpUGT(term, constant(most)));
-            }
-        }
-        return result;
+    // Of numbers without a sign. It stops at the largest.
+    Value *sum(Value *one, Value *other) {
+        auto is_small = [&](Value *term) {
+            return computeKnownBits(term, function_.getDataLayout()).isNonNegative();
+        };
+        return is_small(one) && is_small(other)
+                   ? builder_.CreateAdd(one, other)
+                   : builder_.CreateBinaryIntrinsic(Intrinsic::uadd_sat, one, other);
+    }
+
+    Value *exceeds(Value *value, std::int64_t most) {
+        return most < 0 ? builder_.getTrue() : builder_.CreateICmpUGT(value, constant(most));
     }
 
     Value *is_in_doubt(const Span &span) {
@@ -178,23 +177,22 @@ class Emitter {
         }
         if (span.lookup != nullptr && span.lookup->offset < 0) {
             // The object at the start must reach the root, and so must be one that is described.
-            return exceeds({plus(span.lookup->used, -MOAT_LINE)},
+            return exceeds(plus(span.lookup->used, -MOAT_LINE),
                            MOAT_FARTHEST - MOAT_LINE - std::max(-span.low, bytes));
         }
-        std::int64_t most = (static_cast<std::int64_t>(span.size.value_or(MOAT_FARTHEST))) - bytes;
-        SmallVector<Value *, 3> terms;
-        if (span.lookup != nullptr) {
-            terms.push_back(span.lookup->used);
-        }
-        if (span.lookup != nullptr && span.anchor == span.root && span.low >= 0) {
-            most -= span.low;
+        Value *reach = nullptr;
+        std::int64_t most = MOAT_FARTHEST - bytes;
+        if (span.size) {
+            reach = plus(offset_of(span), span.low);
+            most = static_cast<std::int64_t>(*span.size) - bytes;
+        } else if (span.low < 0) {
+            reach = sum(span.lookup->used, plus(offset_of(span), span.low));
         } else {
-            terms.push_back(offset_of(span));
+            const bool is_constant = span.anchor == span.root || span.foothold != nullptr;
+            reach = is_constant ? span.lookup->used : sum(span.lookup->used, offset_of(span));
+            most -= span.low;
         }
-        if (span.length != nullptr) {
-            terms.push_back(length_of(span));
-        }
-        return exceeds(terms, most);
+        return exceeds(span.length != nullptr ? sum(reach, length_of(span)) : reach, most);
     }
 
     // The value that comes from in line or from aside, where the builder is. It moves on to there.
@@ -240,8 +238,10 @@ class Emitter {
         Value *access = constant(span.flags | (span.high - span.low) << MOAT_BYTES_SHIFT |
                                  check.last << MOAT_LAST_SHIFT);
         auto shortcut = [&](IRBuilderBase &inside, ArrayRef<Value *> given) {
-            Value *bytes = inside.CreateAnd(inside.CreateLShr(given[2], MOAT_BYTES_SHIFT),
-                                            (1 << (MOAT_LAST_SHIFT - MOAT_BYTES_SHIFT)) - 1);
+            auto bytes = [&] {
+                return inside.CreateAnd(inside.CreateLShr(given[2], MOAT_BYTES_SHIFT),
+                                        (1 << (MOAT_LAST_SHIFT - MOAT_BYTES_SHIFT)) - 1);
+            };
             look_again(inside, runtime_, {given[0], given[1], bytes, given[4]}, given[1]);
         };
         Value *answer = runtime_.call_aside(
@@ -258,12 +258,17 @@ class Emitter {
         }
     }
 
-    Value *ask_about_loop(const Span &span) {
+    static void settle(const Check &check, Value *result) {
+        check.before->replaceAllUsesWith(result);
+        check.before->eraseFromParent();
+    }
+
+    Value *ask_about_span(const Span &span) {
         if (span.size) {
             return builder_.getFalse();
         }
         auto shortcut = [&](IRBuilderBase &inside, ArrayRef<Value *> given) {
-            look_again(inside, runtime_, {given[0], given[1], given[2], nullptr},
+            look_again(inside, runtime_, {given[0], given[1], [&] { return given[2]; }, nullptr},
                        inside.getInt32(1));
         };
         return builder_.CreateIsNotNull(runtime_.call_aside(
@@ -274,7 +279,8 @@ class Emitter {
     void tell_of_escape(const Span &span) {
         auto shortcut = [&](IRBuilderBase &inside, ArrayRef<Value *> given) {
             return_unless(inside, inside.CreateICmpNE(given[0], given[1]), nullptr);
-            look_again(inside, runtime_, {given[0], given[1], inside.getInt64(0), given[2]},
+            look_again(inside, runtime_,
+                       {given[0], given[1], [&] { return inside.getInt64(0); }, given[2], true},
                        nullptr);
         };
         runtime_.call_aside(builder_, "__moat_escape", builder_.getVoidTy(),

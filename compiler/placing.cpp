@@ -3,6 +3,8 @@
 #include "checks.hpp"
 #include "frees.hpp"
 
+#include <llvm/ADT/MapVector.h>
+
 #include <map>
 
 namespace moat {
@@ -10,32 +12,85 @@ namespace {
 
 // A loop that may free in more places keeps no range, since each would have to fill it anew.
 constexpr std::size_t most_refillings = 4;
-constexpr std::size_t lookups_recalled = 8;
+constexpr std::size_t lookups_recalled = 32;
+constexpr std::size_t fewest_for_foothold = 3;
 
 class Placer {
   public:
     Placer(Function &function, Plan &plan, Analyses analyses)
         : plan_(plan), analyses_(analyses), epochs_(function) {}
 
+    // Before any check is placed, so that the function does not change meanwhile.
+    void add_footholds() {
+        MapVector<std::pair<Value *, Value *>, SmallVector<Check *>> groups;
+        for (Check &check : plan_.checks) {
+            const Span &span = check.span;
+            if (span.anchor != span.root && !span.size && span.length == nullptr &&
+                is_short_way(span) && loop_for_range(span.root, check.before) == nullptr) {
+                groups[{span.root, span.anchor}].push_back(&check);
+            }
+        }
+        for (const auto &[pair, checks] : groups) {
+            if (checks.size() >= fewest_for_foothold) {
+                add_foothold(pair.first, pair.second, checks);
+            }
+        }
+    }
+
     void place(Span &span, const Check &check) {
         if (span.size) {
             return;
         }
-        const bool is_near = span.anchor == span.root && std::abs(span.low) < MOAT_FARTHEST / 2;
-        const bool may_keep_range = !is_near && span.length == nullptr;
+        Value *base = span.foothold != nullptr ? span.foothold : span.root;
+        const bool is_near = (span.anchor == span.root || span.foothold != nullptr) &&
+                             is_short_way(span) && span.length == nullptr;
+        const bool may_keep_range =
+            !is_near && span.length == nullptr && check.kind != Check::Kind::foothold;
         if (Loop *loop = may_keep_range ? loop_for_range(span.root, check.before) : nullptr) {
             span.range = range_for(span.root, span.high - span.low, *loop);
             return;
         }
-        // An escape needs only the bounds, which a free does not change.
-        const bool needs_life = check.kind != Check::Kind::escape;
-        const std::int64_t offset =
-            is_near && span.length == nullptr ? std::min<std::int64_t>(span.low, 0) : 0;
-        span.lookup = lookup_for(span.root, offset, check.before, needs_life,
-                                 is_near && check.kind == Check::Kind::access);
+        // Where nothing is accessed, only the bounds count, and a free does not change those.
+        const bool needs_life =
+            check.kind != Check::Kind::escape && check.kind != Check::Kind::foothold;
+        const std::int64_t offset = is_near ? std::min<std::int64_t>(span.low, 0) : 0;
+        const bool is_trusted = is_near && check.kind == Check::Kind::access &&
+                                (span.foothold == nullptr || offset == 0);
+        span.lookup = lookup_for(base, offset, check.before, needs_life, is_trusted);
     }
 
   private:
+    static bool is_short_way(const Span &span) {
+        return std::abs(span.low) < MOAT_FARTHEST / 2;
+    }
+
+    void add_foothold(Value *root, Value *anchor, ArrayRef<Check *> checks) {
+        Instruction *before = checks.front()->before;
+        for (const Check *check : checks) {
+            before = analyses_.tree.findNearestCommonDominator(before, check->before);
+        }
+        for (Loop *loop = analyses_.loops.getLoopFor(before->getParent());
+             can_precede(loop, anchor); loop = loop->getParentLoop()) {
+            before = loop->getLoopPreheader()->getTerminator();
+        }
+        auto *foothold = new FreezeInst(anchor, "", before); // stands for the check's result
+        for (Check *check : checks) {
+            check->span.foothold = foothold;
+        }
+        plan_.checks.push_back({Check::Kind::foothold,
+                                foothold,
+                                before->getDebugLoc(),
+                                {root, anchor, 0, 0, nullptr, 0, {}},
+                                {},
+                                {}});
+    }
+
+    bool comes_first(const Instruction *one, const Instruction *other) const {
+        return one->getParent() == other->getParent()
+                   ? one->comesBefore(other)
+                   : analyses_.tree.dominates(one->getParent(), other->getParent());
+    }
+
     static bool can_precede(Loop *loop, Value *root) {
         return loop != nullptr && loop->getLoopPreheader() != nullptr &&
                loop->isLoopInvariant(root);
@@ -52,7 +107,7 @@ class Placer {
         auto &earlier = lookups_[{root, offset}];
         for (Lookup *lookup : reverse(ArrayRef(earlier).take_back(lookups_recalled))) {
             if ((lookup->epoch == epoch || !needs_life) &&
-                analyses_.tree.dominates(lookup->before->getParent(), before->getParent())) {
+                (lookup->before == before || comes_first(lookup->before, before))) {
                 return lookup;
             }
         }
@@ -122,6 +177,7 @@ class Placer {
 
 void place_lookups(Function &function, Plan &plan, Analyses analyses) {
     Placer placer(function, plan, analyses);
+    placer.add_footholds();
     for (Check &check : plan.checks) {
         placer.place(check.span, check);
         if (check.source) {

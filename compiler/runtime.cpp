@@ -68,6 +68,7 @@ CallInst *Runtime::call_aside(IRBuilderBase &builder, StringRef name, Type *resu
     Function *thunk = module_.getFunction(thunk_name);
     if (thunk == nullptr) {
         thunk = shared_function(thunk_name, type_for(result, given));
+        thunk->setCallingConv(CallingConv::PreserveMost);
         IRBuilder<> inside(&thunk->getEntryBlock());
         Function *rest = thunk;
         if (shortcut) {
@@ -103,26 +104,32 @@ Value *Runtime::table(IRBuilderBase &builder, Type *type, std::size_t offset) {
 
 Value *Runtime::index_of(IRBuilderBase &builder, Value *address, unsigned shift) const {
     const unsigned spare_bits = 64 - (is_x86_ ? MOAT_X86_ADDRESS_BITS : MOAT_ARM_ADDRESS_BITS);
-    // Apart, since two shifts would be folded into a mask that takes a register.
-    Value *high = builder.CreateMul(address, builder.getInt64(std::uint64_t{1} << spare_bits));
-    if (is_x86_) {
-        auto *barrier = InlineAsm::get(type_for(high->getType(), high), "", "=r,0", false);
-        high = builder.CreateCall(barrier, high);
+    if (is_x86_) { // where two shifts would be folded into a mask that takes a register
+        const std::string code = "shl $$" + std::to_string(spare_bits) + ", $0; shr $$" +
+                                 std::to_string(spare_bits + shift) + ", $0";
+        CallInst *shifts = builder.CreateCall(
+            InlineAsm::get(type_for(address->getType(), address), code, "=r,0,~{flags}", false),
+            address);
+        shifts->setDoesNotAccessMemory();
+        return shifts;
     }
-    return builder.CreateLShr(high, spare_bits + shift);
+    return builder.CreateLShr(builder.CreateShl(address, spare_bits), spare_bits + shift);
 }
 
 Value *Runtime::used_at(IRBuilderBase &builder, Value *address, bool is_mapped) {
     Function *function = builder.GetInsertBlock()->getParent();
     Value *&base = bases_[function];
     if (base == nullptr) {
-        IRBuilder<> start(&function->getEntryBlock(), function->getEntryBlock().begin());
-        base = table(start, builder.getInt64Ty(), offsetof(moat_tables, half_shadow));
+        // A thunk has one use for it, and few registers.
+        BasicBlock *block = function->getCallingConv() == CallingConv::PreserveMost
+                                ? builder.GetInsertBlock()
+                                : &function->getEntryBlock();
+        IRBuilder<> start(block, block->begin());
+        base = table(start, builder.getPtrTy(), offsetof(moat_tables, shadow));
     }
     Value *granule = is_mapped && is_x86_ ? builder.CreateLShr(address, MOAT_GRANULE_SHIFT)
                                           : index_of(builder, address, MOAT_GRANULE_SHIFT);
-    Value *place = builder.CreateIntToPtr(builder.CreateShl(builder.CreateAdd(granule, base), 1),
-                                          builder.getPtrTy());
+    Value *place = builder.CreateGEP(builder.getInt16Ty(), base, granule);
     // Volatile, because link-time optimisation would not think that free changes it.
     Value *entry = builder.CreateAlignedLoad(builder.getInt16Ty(), place, Align(2), true);
     return builder.CreateAdd(builder.CreateZExt(entry, address->getType()),

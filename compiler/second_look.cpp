@@ -33,17 +33,19 @@ void look_again(IRBuilderBase &builder, Runtime &runtime, const Doubt &doubt, Va
     BasicBlock *rest = new_block(builder);
     Value *object = runtime.long_object_at(builder, number(doubt.address));
     Value *start = builder.CreateLoad(word, field(object, offsetof(moat_long_object, start)));
-    Value *size = builder.CreateLoad(word, field(object, offsetof(moat_long_object, size)));
     Value *offset = builder.CreateSub(number(doubt.address), start);
+    Value *size = builder.CreateLoad(word, field(object, offsetof(moat_long_object, size)));
     require(builder, builder.CreateICmpULT(offset, size), rest);
-    require(builder, builder.CreateICmpULE(doubt.bytes, builder.CreateSub(size, offset)), rest);
-    Value *roots = builder.CreateLoad(word, field(object, offsetof(moat_long_object, roots)));
+    require(builder, builder.CreateICmpULE(doubt.bytes(), builder.CreateSub(size, offset)), rest);
+    Value *roots = doubt.is_escape
+                       ? size
+                       : builder.CreateLoad(word, field(object, offsetof(moat_long_object, roots)));
     require(builder, builder.CreateICmpULE(builder.CreateSub(number(doubt.root), start), roots),
             rest);
     if (doubt.range != nullptr) {
         builder.CreateStore(start, field(doubt.range, offsetof(moat_range, low)));
         builder.CreateStore(
-            builder.CreateAdd(builder.CreateSub(size, doubt.bytes), builder.getInt64(1)),
+            builder.CreateAdd(builder.CreateSub(size, doubt.bytes()), builder.getInt64(1)),
             field(doubt.range, offsetof(moat_range, count)));
     }
     return_before(builder, result, rest);
@@ -63,7 +65,7 @@ void look_again(IRBuilderBase &builder, Runtime &runtime, const Doubt &doubt, Va
         builder,
         builder.CreateICmpULE(builder.CreateSub(number(doubt.root), number(doubt.address)), room),
         rest);
-    require(builder, builder.CreateICmpULE(doubt.bytes, room), rest);
+    require(builder, builder.CreateICmpULE(doubt.bytes(), room), rest);
     return_before(builder, result, rest);
 }
 

@@ -9,8 +9,9 @@ namespace moat {
 struct Doubt {
     Value *root;
     Value *address;
-    Value *bytes;
-    Value *range; // to be filled in, or nullptr
+    function_ref<Value *()> bytes; // made where it is needed, to spare a register
+    Value *range;                  // to be filled in, or nullptr
+    bool is_escape = false;        // then the root's object needs a mark, whatever the other has
 };
 
 // Each returns `result`, which may be nullptr, or else goes on in a new block.

@@ -11,7 +11,7 @@ enum { MOAT_CHECKS_VERSION = 1 };
 /* The shadow has a 16-bit entry for each granule of the address space, from which follows the room
    between an address and the end of its object:
 
-     entry = ((uint16_t *)(2 * half_shadow))[address >> MOAT_GRANULE_SHIFT]
+     entry = shadow[address >> MOAT_GRANULE_SHIFT]
      room  = MOAT_FARTHEST - entry - address % MOAT_LINE
 
    So an entry of 0, as in memory that nobody has described, gives nearly 64 KiB, and MOAT_NO_ROOM
@@ -40,7 +40,7 @@ struct moat_long_object {
 
 /* The variable __moat_tables, which is set before any checked code runs. */
 struct moat_tables {
-    uintptr_t half_shadow; /* its address, halved to save an instruction */
+    uint16_t *shadow;
     struct moat_long_object *long_objects;
     void *(*copy)(void *to, const void *from, size_t bytes); /* these two pass by the libc guard */
     void *(*fill)(void *to, int byte, size_t bytes);

@@ -3,7 +3,7 @@
 #include "heap/fast.h"
 #include "heap/note.h"
 #include "heap/private.h"
-#include "heap/shadow.h"
+#include "heap/shadowed.h"
 #include "heap/strict.h"
 
 // Half of the slot.
@@ -140,6 +140,19 @@ static SLOW_PATH void *try_strictly(struct cache *cache, void *pointer, size_t s
     return moved;
 }
 
+static SLOW_PATH void *try_shadowed(struct cache *cache, void *pointer, size_t size) {
+    struct block block;
+    void *moved =
+        find_shadowed(&block, pointer) && !fits_its_slot(block, size, tolerable_waste(block))
+            ? try_allocate_shadowed(cache, size, FAMILY_MALLOC)
+            : NULL;
+    if (LIKELY(moved != NULL)) {
+        bytes_copy(moved, pointer, min_size(size, block.size));
+        free_shadowed(block);
+    }
+    return moved;
+}
+
 FAST_PATH void *try_reallocate(struct cache *cache, void *pointer, size_t size,
                                enum free_style style, struct call call) {
     map_entry entry = entry_at(unit_of(pointer));
@@ -173,6 +186,8 @@ void *block_reallocate(struct cache *cache, void *pointer, size_t size, struct c
         block = try_reallocate(cache, pointer, size, FREE_STANDARD, call);
     } else if (style == FREE_BARE) {
         block = try_reallocate(cache, pointer, size, FREE_BARE, call);
+    } else if (style == FREE_IN_FULL) {
+        block = try_shadowed(cache, pointer, size);
     } else {
         block = try_strictly(cache, pointer, size, call);
     }

@@ -23,7 +23,7 @@ bool shadow_start(void) {
     if (mapping == NULL) {
         return false;
     }
-    __moat_tables = (struct moat_tables){(uintptr_t)mapping / 2, (void *)(mapping + SHADOW_BYTES),
+    __moat_tables = (struct moat_tables){(uint16_t *)mapping, (void *)(mapping + SHADOW_BYTES),
                                          bytes_copy, bytes_fill};
     // Other threads may be allocating, and read the tables once they have seen this.
     __atomic_store_n(&shadow, (uint16_t *)mapping, __ATOMIC_RELEASE);

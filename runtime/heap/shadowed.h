@@ -18,20 +18,28 @@ FAST_PATH void *try_allocate_shadowed(struct cache *cache, size_t size, enum fam
     return start;
 }
 
-FAST_PATH bool try_free_shadowed(void *pointer) {
+FAST_PATH bool find_shadowed(struct block *block, void *pointer) {
     if (PEEK(settings.shadowed_size_limit) == 0) {
         return false;
     }
     map_entry entry = entry_at(unit_of(pointer));
-    struct block block;
-    if (UNLIKELY(entry_tag(entry) < TAG_ARENA) ||
-        !find_sound(&block, entry, pointer, FREE_STANDARD) ||
-        UNLIKELY(block.size >= LONG_OBJECT_BYTES)) {
-        return false;
-    }
+    return LIKELY(entry_tag(entry) >= TAG_ARENA) &&
+           find_sound(block, entry, pointer, FREE_STANDARD) &&
+           LIKELY(block->size < LONG_OBJECT_BYTES);
+}
+
+FAST_PATH void free_shadowed(struct block block) {
     POKE(*block.state, STATE_HELD);
     wipe(block, min_size(block.capacity, STANDARD_POISON), POISON_BYTE);
     shadow_fill_slot(block.start, block.capacity, MOAT_NO_ROOM);
     slot_set_waiting(block.state, block.capacity, 0);
-    return true;
+}
+
+FAST_PATH bool try_free_shadowed(void *pointer) {
+    struct block block;
+    bool is_found = find_shadowed(&block, pointer);
+    if (is_found) {
+        free_shadowed(block);
+    }
+    return is_found;
 }
