@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 CARGO_FLAGS := --release --locked --manifest-path cli/Cargo.toml --target-dir build/cargo
 MAKEFLAGS += --no-print-directory
 
-.PHONY: default all library command examples sandbox compiler demo test test-cpython test-aarch64 lint bench clean
+.PHONY: default all library command examples sandbox compiler demo test test-cpython test-recompiled test-aarch64 lint bench clean
 
 default: library command
 
@@ -39,7 +39,7 @@ demo:
 
 test:
 	scripts/setup test
-	$(MAKE) default
+	$(MAKE) compiler
 	cmake -S . -B build/test -G Ninja -DMOAT_TESTS=ON -DMOAT_SANDBOX=ON --log-level=WARNING
 	cmake --build build/test --parallel $(JOBS)
 	cd build/test && ctest --parallel $(JOBS) --output-on-failure --progress $(CTEST_ARGS)
@@ -50,6 +50,10 @@ test-cpython:
 	$(MAKE) library
 	/usr/bin/python3 -B tests/programs/cpython/run.py --library build/libmoat.so \
 		--results build/cpython --jobs $(JOBS) $(CPYTHON_ARGS)
+
+test-recompiled:
+	scripts/setup bench
+	cd bench && /usr/bin/python3 -B -m driver.recompiled
 
 test-aarch64:
 	scripts/setup aarch64
