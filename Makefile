@@ -2,6 +2,7 @@
 
 JOBS ?= $(shell nproc)
 CARGO_FLAGS := --release --locked --manifest-path cli/Cargo.toml --target-dir build/cargo
+CONFIGURE_TESTS := cmake -S . -B build/test -G Ninja -DMOAT_TESTS=ON -DMOAT_SANDBOX=ON --log-level=WARNING
 MAKEFLAGS += --no-print-directory
 
 .PHONY: default all library command examples sandbox compiler demo test test-cpython test-recompiled test-aarch64 lint bench clean
@@ -40,7 +41,7 @@ demo:
 test:
 	scripts/setup test
 	$(MAKE) compiler
-	cmake -S . -B build/test -G Ninja -DMOAT_TESTS=ON -DMOAT_SANDBOX=ON --log-level=WARNING
+	$(CONFIGURE_TESTS)
 	cmake --build build/test --parallel $(JOBS)
 	cd build/test && ctest --parallel $(JOBS) --output-on-failure --progress $(CTEST_ARGS)
 	cargo test $(CARGO_FLAGS)
@@ -61,6 +62,8 @@ test-aarch64:
 
 lint:
 	scripts/setup lint
+	$(MAKE) command
+	$(CONFIGURE_TESTS)
 	scripts/lint
 
 bench:

@@ -88,7 +88,9 @@ def sections(samples: Samples) -> Iterator[str]:
     for quantity in (TIME, MEMORY, COMPILING):
         for compiler in (CHECKED, WRITES, ASAN):
             cases = [f"{name} {quantity}" for name in PROJECTS]
-            ratios = [samples.typical(case, compiler) / samples.typical(case, PLAIN) for case in cases]
+            ratios = [
+                samples.typical(case, compiler) / samples.typical(case, PLAIN) for case in cases
+            ]
             cells = [f"{ratio:.2f}" for ratio in (*ratios, geometric_mean(ratios))]
             lines.append([quantity, compiler, *cells])
     yield table(["", "compiler", *PROJECTS, "mean"], lines)

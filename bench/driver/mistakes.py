@@ -7,6 +7,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from . import recompiled
 from .allocators import Allocator
 from .build import ENVIRONMENT, BenchError, native
 from .results import Trial
@@ -16,6 +17,8 @@ SIZES = (8, 60, 500, 4096, 70_000, 1 << 20)
 # Addresses differ from run to run, and one harmless run can be luck.
 RUNS_FOR_BLOCKED = 3
 BROKEN_BENCH = 3
+# It is to end as the allocators do.
+ASAN_OPTIONS = "abort_on_error=1:symbolize=0:handle_segv=0:detect_leaks=0"
 
 BLOCKED = "blocked"
 ABORTED = "aborted"
@@ -47,7 +50,9 @@ def observe(program: Path, allocator: Allocator, number: int, size: int) -> str:
     options = allocator.options_with("report=none")
     process = subprocess.run(
         [program, str(number), str(size)],
-        env=ENVIRONMENT | allocator.settings() | {"MOAT_OPTIONS": options},
+        env=ENVIRONMENT
+        | allocator.settings()
+        | {"MOAT_OPTIONS": options, "ASAN_OPTIONS": ASAN_OPTIONS},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -71,8 +76,12 @@ def try_out(program: Path, allocator: Allocator, number: int, listed: str, size:
     return Trial(name, is_promised == "1", size, allocator.name, outcome)
 
 
-def measure(allocator: Allocator) -> list[Trial]:
-    program = native("mistakes")
+def measure_recompiled(compiler: str) -> list[Trial]:
+    return measure(Allocator(compiler, None), recompiled.native("mistakes", compiler))
+
+
+def measure(allocator: Allocator, built: Path | None = None) -> list[Trial]:
+    program = built or native("mistakes")
     listing = subprocess.check_output([program], env=ENVIRONMENT, text=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         trials = [

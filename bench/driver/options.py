@@ -6,7 +6,7 @@ from . import suite
 from .parts import PARTS
 
 EPILOG = """\
-parts (all of them take about 85 minutes on 2 cores):
+parts (all of them take about 100 minutes on 2 cores):
   race         real programs, stress workloads, the search server, the latency of one call
   startup      /bin/true
   steadiness   the spread of 100 short runs, idle and under load
@@ -22,6 +22,7 @@ parts (all of them take about 85 minutes on 2 cores):
   cycles       the cycle collector, against CPython's
   sandbox      zlib, libpng and libjpeg-turbo in sandboxes; a sandbox's calls, start and memory
   sandbox_users  video, audio, fonts, Apache and Node with a library in a sandbox
+  checks       five projects built with moat cc, beside plain clang and AddressSanitizer
 
 examples:
   bench/run race --runs 9 -a mimalloc3,moat -w programs

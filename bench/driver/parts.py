@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from . import (
+    checks,
     cycles,
     inspection,
     mistakes,
     pauses,
     races,
+    recompiled,
     results,
     sandbox,
     sandbox_users,
@@ -114,6 +116,10 @@ def use_sandboxes(plan: Plan) -> None:
     results.save("sandbox_users", sandbox_users.measure(plan.runs or sandbox_users.RUNS))
 
 
+def recompile(plan: Plan) -> None:
+    results.save("checks", checks.measure(plan.runs or checks.RUNS))
+
+
 def startup(plan: Plan) -> None:
     plan.race("startup", ["startup"], plan.peers_and(MOAT, FAST), STARTUP_RUNS)
 
@@ -142,6 +148,9 @@ def make_mistakes(plan: Plan) -> None:
     for allocator in races.locate(plan.peers_and(MOAT, STRICT)):
         note(f"making mistakes on {allocator.name}")
         trials += mistakes.measure(allocator)
+    for compiler in (recompiled.CHECKED, recompiled.ASAN):
+        note(f"making mistakes with {compiler}")
+        trials += mistakes.measure_recompiled(compiler)
     results.save("mistakes", trials)
 
 
@@ -240,4 +249,5 @@ PARTS: dict[str, Callable[[Plan], None]] = {
     "cycles": collect_cycles,
     "sandbox": sandbox_codecs,
     "sandbox_users": use_sandboxes,
+    "checks": recompile,
 }

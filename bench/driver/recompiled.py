@@ -2,12 +2,13 @@
 
 import os
 import resource
+import shlex
 import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from .build import BENCH, BUILD, ENVIRONMENT, GENERATED, BenchError, note
+from .build import BENCH, BUILD, C_FLAGS, ENVIRONMENT, GENERATED, BenchError, note
 
 SOURCES = BUILD / "sources"
 FOLDER = GENERATED / "recompiled"
@@ -126,11 +127,18 @@ def carry_out(command: str, name: str, compiler: str) -> float:
     return children_seconds() - before
 
 
+def set_up(*command: str) -> None:
+    if subprocess.run(command, cwd=BENCH.parent, stdout=2, check=False).returncode != 0:
+        raise BenchError(f"{shlex.join(command)} failed")
+
+
+def make_plugin() -> None:
+    set_up("make", "-s", "compiler")
+
+
 def prepare() -> None:
-    packages = [project.package for project in PROJECTS.values()]
-    for command in (["make", "-s", "compiler"], ["scripts/source", str(SOURCES), *packages]):
-        if subprocess.run(command, cwd=BENCH.parent, stdout=2, check=False).returncode != 0:
-            raise BenchError(f"{' '.join(command)} failed")
+    make_plugin()
+    set_up("scripts/source", str(SOURCES), *(project.package for project in PROJECTS.values()))
 
 
 def build(name: str, compiler: str) -> float:
@@ -141,6 +149,15 @@ def build(name: str, compiler: str) -> float:
     shutil.copytree(SOURCES / project.package, folder_of(name, compiler), symlinks=True)
     carry_out(project.configure, name, compiler)
     return carry_out(project.build, name, compiler)
+
+
+def native(name: str, compiler: str) -> Path:
+    """Builds native/NAME.c."""
+    make_plugin()
+    folder_of(name, compiler).mkdir(parents=True, exist_ok=True)
+    flags = shlex.join([*C_FLAGS, str(BENCH / "native" / f"{name}.c"), "-o", name])
+    carry_out(f"$CC {flags}", name, compiler)
+    return folder_of(name, compiler) / name
 
 
 def main() -> None:

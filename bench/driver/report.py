@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from . import cost_tables, endurance, inspection_tables, race_tables, sandbox_tables, sandbox_users_tables, suite, targets
+from . import (
+    checks,
+    cost_tables,
+    endurance,
+    inspection_tables,
+    race_tables,
+    sandbox_tables,
+    sandbox_users_tables,
+    suite,
+    targets,
+)
 from .allocators import PEERS
 from .markdown import table
 from .saved import Saved
@@ -60,5 +70,6 @@ def render(saved: Saved) -> str:
         *endurance.sections(saved.endurance),
         *sandbox_tables.sections(saved.sandbox),
         *sandbox_users_tables.sections(saved.sandbox_users),
+        *checks.sections(saved.checks),
     ]
     return "\n\n".join(parts)

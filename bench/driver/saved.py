@@ -43,6 +43,7 @@ class Saved:
         self.cycles = load("cycles", Reading)
         self.sandbox = Samples(load("sandbox", Reading))
         self.sandbox_users = Samples(load("sandbox_users", Reading))
+        self.checks = Samples(load("checks", Reading))
         self.sharing = load("sharing", Count)
         self.trials = load("mistakes", Trial)
         self.scaling = load("scaling", Scaling)

@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from . import cycles, endurance, inspection_targets, mistakes, sandbox_tables, sandbox_users_tables, scaling, sharing
+from . import (
+    checks,
+    cycles,
+    endurance,
+    inspection_targets,
+    mistakes,
+    sandbox_tables,
+    sandbox_users_tables,
+    scaling,
+    sharing,
+)
 from .allocators import (
     FAST,
     FLOOR,
@@ -162,4 +172,5 @@ def rows(saved: Saved) -> list[Row]:
         *cycles.rows(saved.cycles),
         *sandbox_tables.rows(saved.sandbox),
         *sandbox_users_tables.rows(saved.sandbox_users),
+        *checks.rows(saved.checks),
     ]

@@ -7,6 +7,7 @@
 
 #include <alloca.h>
 #include <dlfcn.h>
+#include <stddef.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -23,6 +24,7 @@ enum {
 };
 
 static char *neighbours[NEIGHBOURS];
+static volatile ptrdiff_t distance; // from the block to a neighbour
 static bool is_live = true;
 static char *(*old_gets)(char *); // C11 has no gets, and the linker warns of it
 static FILE *output_stream;
@@ -69,6 +71,16 @@ static void before_start(void) {
 
 static void secret_past_end(void) {
     plant(block + size, EXCESS);
+}
+
+static void neighbour(void) {
+    distance = (intptr_t)neighbours[NEIGHBOURS - 1] - (intptr_t)block;
+    watch(neighbours[NEIGHBOURS - 1], 1);
+}
+
+static void secret_neighbour(void) {
+    distance = (intptr_t)neighbours[NEIGHBOURS - 1] - (intptr_t)block;
+    plant(neighbours[NEIGHBOURS - 1], TAIL);
 }
 
 static void freed(void) {
@@ -143,6 +155,9 @@ MISTAKE(head_out_by_write, write(output, block, head()))
 MISTAKE(store_past_end, block[size] = *letters)
 MISTAKE(store_at_start, block[0] = *letters)
 MISTAKE(load_past_end, *obtained = block[size])
+MISTAKE(store_before_start, block[-1] = *letters)
+MISTAKE(store_into_neighbour, block[distance] = *letters)
+MISTAKE(load_from_neighbour, *obtained = block[distance])
 MISTAKE(inlined_copy, __builtin_memcpy(block + size - TAIL, letters, TAIL + EXCESS))
 // clang-format on
 
@@ -165,10 +180,36 @@ static void load_freed(void) {
     harm_if(!is_wiped);
 }
 
+// What is overrun is another variable, and not the return address.
+static void overrun_stack(void (*make)(char *buffer)) {
+    char *volatile next_local = alloca(size + 2 * EXCESS);
+    char *volatile buffer = alloca(size);
+    watch(buffer + size, EXCESS);
+    make(buffer);
+    look_for_harm();
+    (void)next_local;
+}
+
+static void copy_letters(char *buffer) {
+    strcpy(buffer, letters);
+}
+
+static void store_letter(char *buffer) {
+    buffer[size] = *letters;
+}
+
 static void stack_by_strcpy(void) {
-    char *buffer_and_next_local = alloca(size + EXCESS + 1);
-    watch(buffer_and_next_local + size, EXCESS);
-    strcpy(buffer_and_next_local, letters);
+    overrun_stack(copy_letters);
+}
+
+static void stack_by_store(void) {
+    overrun_stack(store_letter);
+}
+
+static void global_by_store(void) {
+    char *volatile buffer = static_data + sizeof static_data - size;
+    watch(buffer + size, 1);
+    buffer[size] = *letters;
     look_for_harm();
 }
 
@@ -271,6 +312,11 @@ static const struct mistake {
     {"underflow by `memcpy`, at `p - 8`", false, before_start, before_by_memcpy},
     {"direct store past the end", false, past_end, store_past_end},
     {"direct load past the end", false, secret_past_end, load_past_end},
+    {"direct store at `p[-1]`", false, before_start, store_before_start},
+    {"direct store into another block", false, neighbour, store_into_neighbour},
+    {"direct load from another block", false, secret_neighbour, load_from_neighbour},
+    {"direct store past a stack buffer", false, nothing, stack_by_store},
+    {"direct store past a global", false, nothing, global_by_store},
     {"direct store after `free`", false, freed, store_at_start},
     {"direct load after `free`", false, nothing, load_freed},
     {"fixed-size copy, inlined", false, past_end, inlined_copy},

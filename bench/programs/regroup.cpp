@@ -20,7 +20,8 @@ int main() {
         Json::Value &customer = customers[order["customer"]["name"].asString()];
         customer["orders"].append(order);
         for (const Json::Value &item : order["items"]) {
-            customer["cents"] = customer["cents"].asInt64() + item["cents"].asInt64() * item["quantity"].asInt64();
+            customer["cents"] =
+                customer["cents"].asInt64() + item["cents"].asInt64() * item["quantity"].asInt64();
         }
     }
     std::cout << Json::writeString(Json::StreamWriterBuilder(), customers) << '\n';

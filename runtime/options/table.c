@@ -52,7 +52,8 @@ const struct option_rule option_rules[OPTION_COUNT] = {
         {
             .text = {"quarantine", "short, off, sweep", "short",
                      "Hold a freed block back until the thread has freed others of its size; not "
-                     "at all; or until a scan has found no pointer to it."},
+                     "at all; or until a scan has found no pointer to it. Code from moat cc "
+                     "makes sweep the default."},
             .words = {{"short", QUARANTINE_SHORT},
                       {"off", QUARANTINE_OFF},
                       {"sweep", QUARANTINE_SWEEP}},

@@ -39,7 +39,9 @@ class Cases(InFolder):
     def build(self, *flags, sources=SOURCES, compilers=(CC, CXX)):
         self.succeed("clang-19", "-O1", "-c", HERE / "unchecked.c")
         for source in sources:
-            self.succeed(*compilers[source.endswith("pp")], VERIFY, *FLAGS, *flags, "-c", HERE / source)
+            self.succeed(
+                *compilers[source.endswith("pp")], VERIFY, *FLAGS, *flags, "-c", HERE / source
+            )
         objects = [source.split(".")[0] + ".o" for source in sources]
         self.succeed(*compilers[1], *flags, "unchecked.o", *objects, "-o", "cases")
         cases = [case for source in sources for case in cases_in(source)]
@@ -55,7 +57,9 @@ class Cases(InFolder):
         last = reports[-1]
         self.assertEqual((last["kind"], last["access"], last["action"]), case.mark, last)
         self.assertEqual(status, -signal.SIGABRT if last["action"] == "aborted" else 0)
-        self.assertIn(case.line, [frame.get("line") for frame in reports[0]["stack"][:2]], reports[0])
+        self.assertIn(
+            case.line, [frame.get("line") for frame in reports[0]["stack"][:2]], reports[0]
+        )
 
     def expect_all(self, cases, options=""):
         for case in cases:
@@ -69,7 +73,9 @@ class Cases(InFolder):
         self.expect_all(self.build("-O1", "-fno-pie", "-no-pie"))
 
     def test_optimised_for_size(self):
-        self.expect_all(self.build("-Os", "-fdata-sections", "-ffunction-sections", "-Wl,--gc-sections"))
+        self.expect_all(
+            self.build("-Os", "-fdata-sections", "-ffunction-sections", "-Wl,--gc-sections")
+        )
 
     def test_optimised_for_this_processor(self):
         self.expect_all(self.build("-O3", "-march=native", "-fstack-protector-strong"))
@@ -94,7 +100,9 @@ class Cases(InFolder):
         for case in self.build("-O2", sources=["bugs.c", "lanes.c"]):
             if case.mark and case.mark[2] == "aborted":
                 with self.subTest(case.name):
-                    status, reports = self.observe("./cases", case.name, options="on_error=continue")
+                    status, reports = self.observe(
+                        "./cases", case.name, options="on_error=continue"
+                    )
                     self.assertEqual(status, -signal.SIGABRT if case.name == ENDLESS else 0)
                     self.assertEqual(reports[0]["kind"], case.mark[0])
 

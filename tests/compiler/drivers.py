@@ -160,8 +160,15 @@ class Linking(WithSources):
 
     def test_what_does_not_link_draws_no_warning(self):
         self.write("empty.s", "")
-        for words in (["-E", "set.c"], ["-c", "empty.s"], ["-fsyntax-only", "set.c"], ["--version"]):
-            self.assertEqual(self.succeed(*CC, "-Werror", "-fmoat-checks=writes", *words).stderr, "")
+        for words in (
+            ["-E", "set.c"],
+            ["-c", "empty.s"],
+            ["-fsyntax-only", "set.c"],
+            ["--version"],
+        ):
+            self.assertEqual(
+                self.succeed(*CC, "-Werror", "-fmoat-checks=writes", *words).stderr, ""
+            )
 
     def test_leaks_are_found_in_a_checked_program(self):
         self.succeed(*CC, "-g", "main.c", "set.c", "-o", "main")
@@ -201,7 +208,9 @@ class BadInput(WithSources):
     def test_another_clang(self):
         self.write("clang", "#!/bin/sh\necho 'Debian clang version 14.0.6'\n")
         (self.folder / "clang").chmod(0o755)
-        self.expect_error("is clang 14, .* Install the package clang-19", *CC, PATH=str(self.folder))
+        self.expect_error(
+            "is clang 14, .* Install the package clang-19", *CC, PATH=str(self.folder)
+        )
         self.expect_error("is not clang", *CC, MOAT_CLANG="gcc")
 
     def test_a_missing_plugin(self):

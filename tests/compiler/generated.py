@@ -17,7 +17,10 @@ TYPES = ["char", "short", "int", "long", "double", "__int128"]
 COUNTS = [1, 2, 3, 7, 16, 33, 255, 256, 1000, 9000, 70000]
 
 # Each declares `p`, with COUNT elements of T.
-HEAP = ["T *p = use(calloc(COUNT, sizeof(T)));", "T *p = use(realloc(filled(0, 40), COUNT * sizeof(T)));"]
+HEAP = [
+    "T *p = use(calloc(COUNT, sizeof(T)));",
+    "T *p = use(realloc(filled(0, 40), COUNT * sizeof(T)));",
+]
 VARIABLES = [
     "T array[COUNT]; T *p = array; use(array);",
     "T array[COUNT]; T *p = use(array);",
@@ -78,14 +81,22 @@ def generate(random, number):
     first = random.randrange(count)
     at = random.choice([0, count - 1, random.randrange(count)])
     if kind == "overflow":
-        at = random.choice([-1, count, count, -random.randint(1, 5000), count + random.randrange(5000)])
+        at = random.choice(
+            [-1, count, count, -random.randint(1, 5000), count + random.randrange(5000)]
+        )
     if kind == "use-after-free":
         lines.append("free(use(start));")
     access = random.choice(["read", "write"])
     statement = random.choice(READS if access == "read" else WRITES)
-    if kind == "overflow" and "array" in lines[0]:  # or it may drop an access that it can see is bad
+    if (
+        kind == "overflow" and "array" in lines[0]
+    ):  # or it may drop an access that it can see is bad
         statement = statement.replace("AT", "hidden(AT)", 1)
-    for name, value in (("AT", at - place), ("FROM", first - place), ("WAY", 1 if first <= at else -1)):
+    for name, value in (
+        ("AT", at - place),
+        ("FROM", first - place),
+        ("WAY", 1 if first <= at else -1),
+    ):
         statement = statement.replace(name, f"({value}L)")
     lines += ["T sum = 0;", statement, "hidden((long)sum); use(start);"]
     body = "\n    ".join(lines).replace("COUNT", str(count))
