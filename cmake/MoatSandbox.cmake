@@ -26,6 +26,7 @@ function(_moat_import_host_library)
         IMPORTED_LINK_INTERFACE_LANGUAGES CXX
         INTERFACE_INCLUDE_DIRECTORIES "${root}/include"
         INTERFACE_COMPILE_FEATURES cxx_std_17
+        INTERFACE_LINK_OPTIONS LINKER:-z,nodelete
         INTERFACE_LINK_LIBRARIES "-pthread;m")
 endfunction()
 cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _moat_import_host_library)

@@ -19,6 +19,7 @@ add_library(moat_sandbox STATIC
 target_compile_features(moat_sandbox PUBLIC cxx_std_17)
 target_include_directories(moat_sandbox PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(moat_sandbox PUBLIC Threads::Threads)
+target_link_options(moat_sandbox INTERFACE LINKER:-z,nodelete) # its signal handler outlives dlclose
 # Hidden, so that each plugin of a program has a copy of its own, of its own release.
 set_target_properties(moat_sandbox PROPERTIES
     POSITION_INDEPENDENT_CODE ON

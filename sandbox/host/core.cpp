@@ -1,5 +1,5 @@
 // A sandbox's life, its calls and its table of callbacks.
-#include "engine.hpp"
+#include "entry.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -13,37 +13,8 @@ using std::chrono::steady_clock;
 constexpr unsigned most_depth = 32;
 constexpr std::size_t least_memory = std::size_t{1} << 20;
 constexpr std::size_t most_memory = std::size_t{1} << 40;
-constexpr std::chrono::milliseconds time_to_free{100};
-
-[[gnu::tls_model("initial-exec")]] thread_local char this_thread;
 
 } // namespace
-
-// Holds the sandbox for this thread.
-class core::entry {
-  public:
-    explicit entry(core &entered) : owner_(entered) {
-        const void *inside = nullptr;
-        // The acquire pairs with the release below.
-        if (!owner_.caller_.compare_exchange_strong(inside, &this_thread,
-                                                    std::memory_order_acquire) &&
-            inside != &this_thread) {
-            fail(failure::misuse,
-                 "two threads used one sandbox at once. Use a sandbox_pool, or a lock");
-        }
-        owner_.depth_++;
-    }
-    entry(const entry &) = delete;
-    entry &operator=(const entry &) = delete;
-    ~entry() {
-        if (--owner_.depth_ == 0) {
-            owner_.caller_.store(nullptr, std::memory_order_release);
-        }
-    }
-
-  private:
-    core &owner_;
-};
 
 core::core(library bound, back_end kind, sandbox_options chosen)
     : name(bound), back(kind), options(std::move(chosen)) {
@@ -51,7 +22,7 @@ core::core(library bound, back_end kind, sandbox_options chosen)
         fail(failure::misuse, "a sandbox's memory_limit must be from 1 MiB to 1 TiB");
     }
     if (options.time_limit.count() < 0) {
-        fail(failure::misuse, "a sandbox's time_limit must not be negative");
+        fail(failure::misuse, "a sandbox's time_limit must be from 0 to 292 years");
     }
     engine_ = back.make(*this, back.module);
     engine_->start(deadline_for_call());
@@ -74,16 +45,21 @@ time_point core::deadline_for_call() const {
     return limit_is_first ? now + options.time_limit : deadline_;
 }
 
+void core::keep_deadline() {
+    if (call_deadline_ != no_deadline && steady_clock::now() >= call_deadline_) {
+        stop(failure::deadline, "passed its deadline");
+    }
+}
+
 word core::call(std::uint32_t request, const word *words, std::size_t count) {
-    const entry held(*this);
+    const entry held(*this, request == MOAT_CALL_POINTER || request >= MOAT_FIRST_FUNCTION);
     if (is_stopped_) {
         fail_as_stopped();
     }
-    if (depth_ == 1) {
-        call_deadline_ = deadline_for_call();
-    } else if (depth_ > most_depth) {
+    if (depth_ > most_depth) {
         stop(failure::crashed, "crashed: calls and callbacks nest more than 32 deep");
     }
+    held.start_clock();
     return engine_->call(request, words, count, call_deadline_);
 }
 
@@ -111,14 +87,17 @@ void core::free_quietly(word address) noexcept {
         return;
     }
     const time_point chosen = deadline_;
-    if (chosen != no_deadline) {
-        deadline_ = std::max(chosen, steady_clock::now() + time_to_free);
-    }
+    const time_point start = chosen != no_deadline ? steady_clock::now() : time_point();
+    deadline_ = std::max(chosen, start + grace_);
     try {
         call(MOAT_FREE, &address, 1);
     } catch (...) { // NOLINT(bugprone-empty-catch): a destructor is calling
     }
     deadline_ = chosen;
+    if (chosen != no_deadline) {
+        const time_point end = steady_clock::now();
+        grace_ -= end - std::clamp(chosen, start, end);
+    }
 }
 
 std::uint32_t core::shape_number(const char *shape) const {

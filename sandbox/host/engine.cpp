@@ -1,4 +1,4 @@
-#include "engine.hpp"
+#include "entry.hpp"
 
 #include <utility>
 
@@ -10,6 +10,9 @@ bool engine::answer(word callback, const void *words, std::size_t room, word &re
             callback < owner.callbacks_.size() ? owner.callbacks_[callback] : receiver();
         if (target.receive == nullptr) {
             stop_as_crashed("it called a callback that is not registered, or has left its scope");
+        }
+        if (!owner.takes_callbacks_) {
+            stop_as_crashed("it called a callback while the host was allocating or copying");
         }
         if (target.word_count > room) {
             stop_as_crashed("the arguments of a callback lie outside its memory");
@@ -23,10 +26,7 @@ bool engine::answer(word callback, const void *words, std::size_t room, word &re
         if (owner.is_stopped_) {
             owner.fail_as_stopped(); // the callback caught the error of a call of its own
         }
-        if (owner.call_deadline_ != no_deadline &&
-            std::chrono::steady_clock::now() >= owner.call_deadline_) {
-            stop_at_deadline();
-        }
+        owner.keep_deadline();
         return true;
     } catch (...) {
         thrown_ = std::current_exception();
@@ -53,6 +53,10 @@ void engine::stop_at_memory_limit() {
 
 void engine::abandon() noexcept {
     owner.mark_stopped();
+    if (owner.caller_.load(std::memory_order_relaxed) != &this_thread) { // which fork left behind
+        owner.caller_.store(nullptr, std::memory_order_relaxed);
+        owner.depth_ = 0;
+    }
 }
 
 } // namespace moat::detail

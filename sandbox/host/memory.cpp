@@ -1,9 +1,10 @@
 // Strings, and the accesses that miss a sandbox's window.
-#include "engine.hpp"
+#include "entry.hpp"
 
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
+#include <optional>
 
 namespace moat::detail {
 
@@ -19,6 +20,8 @@ void core::refuse(word address, word bytes) const {
 }
 
 void core::read_elsewhere(word address, void *to, std::size_t bytes) {
+    const entry held(*this);
+    held.start_clock();
     for (std::size_t done = 0; done < bytes;) {
         const std::size_t more =
             is_stopped_ ? 0
@@ -32,6 +35,8 @@ void core::read_elsewhere(word address, void *to, std::size_t bytes) {
 }
 
 void core::write_elsewhere(word address, const void *from, std::size_t bytes) {
+    const entry held(*this);
+    held.start_clock();
     for (std::size_t done = 0; done < bytes;) {
         const std::size_t more =
             is_stopped_ ? 0
@@ -48,6 +53,7 @@ void core::write_elsewhere(word address, const void *from, std::size_t bytes) {
 std::string core::read_string(word address, std::size_t most_length) {
     constexpr std::size_t step = 1024;
     std::string text;
+    std::optional<entry> held;
     while (text.size() <= most_length) {
         const word next = address + text.size();
         char part[step];
@@ -58,6 +64,9 @@ std::string core::read_string(word address, std::size_t most_length) {
             count = std::min(count, strnlen(shared, count) + 1);
             read(next, part, count);
         } else {
+            if (!held) {
+                held.emplace(*this).start_clock();
+            }
             count = is_stopped_ ? 0 : engine_->read_unshared(next, part, count);
         }
         if (count == 0 || text.size() > options.memory_limit) {

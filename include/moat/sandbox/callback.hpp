@@ -47,14 +47,11 @@ template <class Function> class callback {
             slots_.push_back({target.receive, owner.add_callback(shape, target), owner.epoch(), 0});
             found = slots_.end() - 1;
         }
-        if (found->trampoline != 0) {
-            return found->trampoline;
+        if (found->trampoline == 0) {
+            const detail::word number = found->number;
+            found->trampoline = owner.call(MOAT_FIND_TRAMPOLINE, &number, 1);
         }
-        // The library may call back even from here, and so move the slots.
-        const auto index = static_cast<std::size_t>(found - slots_.begin());
-        const detail::word number = found->number;
-        const detail::word trampoline = owner.call(MOAT_FIND_TRAMPOLINE, &number, 1);
-        return slots_[index].trampoline = trampoline;
+        return found->trampoline;
     }
 
   private:

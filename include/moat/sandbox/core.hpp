@@ -100,6 +100,7 @@ class core {
 
     void set_deadline(time_point when) {
         deadline_ = when;
+        grace_ = std::chrono::milliseconds(100);
     }
     bool is_usable() const;
     void reset();
@@ -114,6 +115,7 @@ class core {
     void mark_stopped() noexcept;
     void forget() noexcept;
     time_point deadline_for_call() const;
+    void keep_deadline();
 
     void read_elsewhere(word address, void *to, std::size_t bytes);
     void write_elsewhere(word address, const void *from, std::size_t bytes);
@@ -122,6 +124,8 @@ class core {
     std::vector<receiver> callbacks_;
     time_point deadline_ = time_point::max();
     time_point call_deadline_ = time_point::max(); // of the outermost call in progress
+    std::chrono::nanoseconds grace_{0};            // what is left for freeing after the deadline
+    bool takes_callbacks_ = false;
     bool is_stopped_ = false;
     failure stopped_kind_ = failure::misuse;
     std::string why_stopped_; // empty unless a call was cut short

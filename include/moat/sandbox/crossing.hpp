@@ -74,7 +74,8 @@ template <class T, class Value> word encode_pointer(core &owner, Value &value) {
         return address_in(owner, untaint::get(value));
     } else if constexpr (is_callback<given>) {
         static_assert(std::is_function_v<std::remove_pointer_t<T>>,
-                      "moat: a callback can only go where a pointer to a function does");
+                      "moat: a callback can only go where a pointer to a function does, and one "
+                      "that takes and returns no struct by value");
         return value.moat_address(owner, static_cast<T>(nullptr));
     } else if constexpr (std::is_same_v<given, std::nullptr_t>) {
         return 0;
@@ -114,7 +115,8 @@ template <class Result, class... Parameters, class... Arguments>
 auto call_function(Result (*)(Parameters...), core &owner, std::uint32_t function,
                    Arguments &&...arguments) {
     static_assert(sizeof...(Parameters) == sizeof...(Arguments),
-                  "moat: this function takes another number of arguments");
+                  "moat: this function takes another number of arguments. If it returns a struct, "
+                  "pass the place for that first");
     const word words[] = {encode<Parameters>(owner, arguments)..., 0};
     return finish_call<Result>(owner, MOAT_FIRST_FUNCTION + function, words, sizeof...(Arguments));
 }

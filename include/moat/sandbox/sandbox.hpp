@@ -31,8 +31,8 @@ class sandbox_base {
     // The memory is zeroed.
     template <class T> owned<T> make(std::size_t count = 1) const {
         const detail::word address =
-            core_->allocate(count, size_of<T>(), detail::alignment_of<T>());
-        return {core_, detail::decode<T *>(*core_, address).span(count)};
+            held()->allocate(count, size_of<T>(), detail::alignment_of<T>());
+        return {core_, detail::decode<T *>(*held(), address).span(count)};
     }
 
     template <class T> owned<T> copy(const T *data, std::size_t count) const {
@@ -50,18 +50,18 @@ class sandbox_base {
     // For what the library got from malloc and leaves to its caller.
     template <class Pointer> void free(const Pointer &pointer) const {
         static_assert(!detail::is_scoped<Pointer>, "moat: this frees itself. Use release() first");
-        const detail::word address = detail::encode<const void *>(*core_, pointer);
-        core_->call(MOAT_FREE, &address, 1);
+        const detail::word address = detail::encode<const void *>(*held(), pointer);
+        held()->call(MOAT_FREE, &address, 1);
     }
 
     // The library's own sizeof(T).
     template <class T> std::size_t size_of() const {
-        return detail::size_in<T>(core_->back.is_narrow);
+        return detail::size_in<T>(held()->back.is_narrow);
     }
 
     // Calls must end by then, until the next set_deadline or reset.
     void set_deadline(std::chrono::steady_clock::time_point when) {
-        core_->set_deadline(when);
+        held()->set_deadline(when);
     }
 
     // False once a call was cut short, and for a process sandbox after fork.
@@ -71,7 +71,7 @@ class sandbox_base {
 
     // Makes it as new. All pointers into it become stale.
     void reset() {
-        core_->reset();
+        held()->reset();
     }
 
   protected:
@@ -87,13 +87,20 @@ class sandbox_base {
         }
     }
 
+    const std::shared_ptr<detail::core> &held() const {
+        if (core_ == nullptr) {
+            detail::fail(failure::misuse, "a sandbox was used after it was moved from");
+        }
+        return core_;
+    }
+
     friend struct detail::inside;
     std::shared_ptr<detail::core> core_;
 };
 
 struct detail::inside {
     static const std::shared_ptr<core> &of(const sandbox_base &sandbox) {
-        return sandbox.core_;
+        return sandbox.held();
     }
 };
 
@@ -101,6 +108,7 @@ struct detail::inside {
 template <class Library> class any_sandbox : public sandbox_base {
   public:
     const Library *operator->() const {
+        held();
         return &functions_;
     }
 

@@ -64,19 +64,24 @@ template <class T> class tainted_span : public detail::operations<tainted_span<T
     }
 
     // Copies into the host's buffer, which has room for `room` elements. The validator sees that
-    // pointer and size(). What it rejects is erased.
+    // pointer and size(). After any failure, the copy is erased.
     template <class Validator>
     void verify_into(buffer *data, std::size_t room, Validator &&validator,
                      detail::source_line where = detail::source_line()) const {
         if (count_ > room) {
             detail::fail(failure::misuse, "verify_into was given too little room for its span");
         }
-        copy_to(data);
-        if (!detail::accepts(validator, static_cast<const element *>(data), count_)) {
-            if (count_ != 0) {
-                std::memset(data, 0, byte_count());
+        const std::size_t bytes = byte_count();
+        try {
+            copy_to(data);
+            if (!detail::accepts(validator, static_cast<const element *>(data), count_)) {
+                detail::reject("a span", where);
             }
-            detail::reject("a span", where);
+        } catch (...) {
+            if (bytes != 0) {
+                std::memset(data, 0, bytes);
+            }
+            throw;
         }
     }
 

@@ -104,6 +104,7 @@ static void enter_seccomp(void) {
 
 void moat_confine(void) {
     lower_limit(RLIMIT_STACK, FIRST_STACK_BYTES);
+    lower_limit(RLIMIT_SIGPENDING, 0); // the quota is the user's, and the host needs it for timers
     // A core dump would be a file of the library's making.
     if (prctl(PR_SET_DUMPABLE, 0) != 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) {
         moat_refuse_to_start("give up privileges");

@@ -8,13 +8,14 @@
 #include <ctime>
 #include <pthread.h>
 #include <unistd.h>
+#include <utility>
 
 namespace moat::detail {
 namespace {
 
 // A host may put its own handler in front of ours, and pass faults on or not. Each time that we go
 // in front again takes another function with its own successor, so the chain cannot be a ring.
-constexpr std::size_t most_handlers = 4;
+constexpr std::size_t most_handlers = 8;
 struct sigaction successors[most_handlers];
 std::size_t handlers_used;
 
@@ -55,56 +56,56 @@ template <std::size_t Number> void handle(int /*signal*/, siginfo_t *info, void 
 }
 
 using handler = void (*)(int, siginfo_t *, void *);
-constexpr handler handlers[most_handlers] = {handle<0>, handle<1>, handle<2>, handle<3>};
+constexpr handler handlers[most_handlers] = {handle<0>, handle<1>, handle<2>, handle<3>,
+                                             handle<4>, handle<5>, handle<6>, handle<7>};
 
-class thread_timer {
-  public:
-    thread_timer() = default;
-    thread_timer(const thread_timer &) = delete;
-    thread_timer &operator=(const thread_timer &) = delete;
-    ~thread_timer() {
-        if (exists_) {
-            timer_delete(timer_);
-        }
-        forget();
-    }
+// It has no destructor, since those of the program may still call a sandbox.
+struct thread_timer {
+    bool set(const itimerspec &times);
 
-    bool set(const itimerspec &times) {
-        if (!exists_) {
-            sigevent event{};
-            event.sigev_notify = SIGEV_THREAD_ID;
-            event.sigev_signo = SIGSEGV;
-            event.sigev_value.sival_ptr = &alarm_mark;
-            event._sigev_un._tid = gettid();
-            exists_ = timer_create(CLOCK_MONOTONIC, &event, &timer_) == 0;
-        }
-        return exists_ && timer_settime(timer_, TIMER_ABSTIME, &times, nullptr) == 0;
-    }
-
-    void forget() {
-        exists_ = false;
-    }
-
-  private:
-    timer_t timer_{};
-    bool exists_ = false;
+    timer_t id{};
+    bool exists = false;
 };
 
 thread_local thread_timer timer;
+
+struct timer_deleter {
+    ~timer_deleter() {
+        if (std::exchange(timer.exists, false)) {
+            timer_delete(timer.id);
+        }
+    }
+};
+
+bool thread_timer::set(const itimerspec &times) {
+    if (!exists) {
+        thread_local const timer_deleter deleter;
+        sigevent event{};
+        event.sigev_notify = SIGEV_THREAD_ID;
+        event.sigev_signo = SIGSEGV;
+        event.sigev_value.sival_ptr = &alarm_mark;
+        event._sigev_un._tid = gettid();
+        exists = timer_create(CLOCK_MONOTONIC, &event, &id) == 0;
+    }
+    return exists && timer_settime(id, TIMER_ABSTIME, &times, nullptr) == 0;
+}
 
 } // namespace
 
 void watch_for_faults() {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, [] { pthread_atfork(nullptr, nullptr, [] { timer.forget(); }); });
+    pthread_once(&once, [] { pthread_atfork(nullptr, nullptr, [] { timer.exists = false; }); });
 
     const auto lock = lock_shared_state();
     struct sigaction action{};
     sigaction(SIGSEGV, nullptr, &action);
-    if (handlers_used == most_handlers ||
-        std::find(handlers, handlers + most_handlers, action.sa_sigaction) !=
-            handlers + most_handlers) {
+    if (std::find(handlers, handlers + most_handlers, action.sa_sigaction) !=
+        handlers + most_handlers) {
         return;
+    }
+    if (handlers_used == most_handlers) {
+        fail(failure::cannot_start,
+             "the program has replaced the sandbox's handler of SIGSEGV 8 times");
     }
     successors[handlers_used] = action;
     action.sa_sigaction = handlers[handlers_used++];

@@ -255,6 +255,52 @@ TEST(child, that_sends_nonsense_is_stopped) {
     EXPECT_FAILS(crashed, "wrong call", start("process")->forge_message(MESSAGE_RESULT, 1));
 }
 
+TEST(child, cannot_call_back_in_the_middle_of_a_copy) {
+    const subject box = start("process");
+    const moat::callback reader(box, [](auto value) {
+        ADD_FAILURE();
+        return value;
+    });
+    box->keep(reader);
+    char copy[] = "old";
+    EXPECT_FAILS(crashed, "",
+                 box->answer_from_now_on(0, 1).span(3).verify_into(copy, 3, any_value));
+    EXPECT_STREQ(copy, "");
+}
+
+TEST(child, has_one_time_limit_for_a_whole_string) {
+    moat::sandbox_options options;
+    options.time_limit = 1s;
+    EXPECT_FAILS(
+        deadline, "",
+        start("process", options)->answer_from_now_on(50, 0).verify_string(100, any_value));
+}
+
+TEST(child, has_one_grace_for_all_frees) {
+    subject box = start("process");
+    std::vector<moat::owned<char>> pieces(10);
+    std::generate(pieces.begin(), pieces.end(), [&] { return box.make<char>(); });
+    box->answer_from_now_on(60, 0);
+    box.set_deadline(std::chrono::steady_clock::now());
+    pieces.clear();
+    EXPECT_FALSE(box.is_usable());
+}
+
+TEST(child, cannot_use_up_the_quota_of_signals) {
+    EXPECT_EQ(plain(start("process")->queue_signals()), 0);
+    EXPECT_EQ(status_of_fork([] { EXPECT_EQ(plain(start("none")->queue_signals()), 1); }), 0);
+}
+
+TEST_P(attacks, calls_from_a_callback_keep_the_outer_deadline) {
+    const moat::callback endless(box, [&](auto value) {
+        while (plain(box->add(1, 1)) == 2) {
+        }
+        return value;
+    });
+    limit_time();
+    EXPECT_STOP(deadline, "deadline", box->apply(endless, 1));
+}
+
 TEST(child, that_scribbles_on_the_mailbox_gives_only_errors_and_wrong_numbers) {
     for (std::uint32_t seed = 0; seed < 40; seed++) {
         subject box = start("process");

@@ -312,4 +312,53 @@ TEST(child, refuses_to_start_if_it_cannot_be_confined) {
     EXPECT_EQ(status_of_fork(without_seccomp), 0);
 }
 
+TEST(lease, that_was_moved_from_reaches_no_sandbox) {
+    const moat::sandbox_pool<subject_library, moat::wasm> pool;
+    auto first = pool.take();
+    const auto second = std::move(first);
+    // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+    EXPECT_FAILS(misuse, "moved from", first->add(1, 1));
+}
+
+TEST(wasm, keeps_time_in_an_exit_handler) {
+    EXPECT_EQ(status_of_fork([] {
+                  moat::sandbox_options options;
+                  options.time_limit = 10s;
+                  static const subject box = start("wasm", options);
+                  std::atexit([] { _exit(plain(box->add(1, 1)) - 2); });
+                  std::exit(1);
+              }),
+              0);
+}
+
+TEST(wasm, refuses_to_start_once_it_cannot_stay_in_front_of_the_hosts_handlers) {
+    EXPECT_EQ(status_of_fork([] {
+                  const auto replace_often = [] {
+                      for (int round = 0; round < 20; round++) {
+                          std::signal(SIGSEGV, _exit);
+                          const subject box = start("wasm");
+                          EXPECT_FAILS(crashed, "", box->write_to(UINT32_MAX - 8, 1));
+                      }
+                  };
+                  EXPECT_FAILS(cannot_start, "SIGSEGV", replace_often());
+              }),
+              0);
+}
+
+TEST(process, can_be_reset_after_a_fork_that_met_a_call) {
+    subject box = start("process");
+    int status = -1;
+    const moat::callback forker(box, [&](auto value) {
+        std::thread([&] {
+            status = status_of_fork([&] {
+                box.reset();
+                EXPECT_EQ(plain(box->add(1, 1)), 2);
+            });
+        }).join();
+        return value;
+    });
+    box->apply(forker, 1);
+    EXPECT_EQ(status, 0);
+}
+
 } // namespace

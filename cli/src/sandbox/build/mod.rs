@@ -19,8 +19,8 @@ use crate::message::Failure;
 /// In make's syntax: all files that the results were made from.
 const DEPENDENCIES: &str = "dependencies.d";
 
-const UNDEFINED_ADVICE: &str = "If a symbol is undefined, add what defines it with --sources or \
-    --library, or use --only to leave out the functions that need it";
+const UNDEFINED_ADVICE: &str = "If a symbol is undefined, add what defines it with --sources or, \
+    but for wasm, --library. Or use --only to leave out the functions that need it";
 
 pub struct Builder<'a> {
     recipes: &'a Recipes<'a>,

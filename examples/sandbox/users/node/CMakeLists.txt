@@ -12,8 +12,6 @@ target_include_directories(bcrypt_interface SYSTEM PRIVATE ${NODE_HEADERS})
 
 add_library(bcrypt_addon MODULE bcrypt.cpp)
 target_link_libraries(bcrypt_addon PRIVATE bcrypt_interface crypt_sandbox)
-# Node unloads an addon with the worker that loaded it, which would strand the pool's sandboxes.
-target_link_options(bcrypt_addon PRIVATE LINKER:-z,nodelete)
 set_target_properties(bcrypt_interface bcrypt_addon PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 set_target_properties(bcrypt_addon PROPERTIES OUTPUT_NAME bcrypt PREFIX "" SUFFIX .node)

@@ -37,6 +37,9 @@ int own_process(void);
 void cut_lifeline(void);
 void answer_and_keep_changing(uint32_t *value, uint32_t one, uint32_t other);
 void forge_message(uint32_t message, uint32_t number);
+// Gives a pointer outside the shared memory, and answers each later request with one byte.
+char *answer_from_now_on(int milliseconds, int calls_back);
+int queue_signals(void);
 void scribble_on_mailbox(uint32_t seed);
 
 #endif

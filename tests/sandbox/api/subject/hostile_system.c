@@ -13,6 +13,8 @@ CANNOT(int signal_process(int))
 CANNOT(int start_process(void))
 CANNOT(int map_memory(void))
 CANNOT(int own_process(void))
+CANNOT(char *answer_from_now_on(int, int))
+CANNOT(int queue_signals(void))
 void cut_lifeline(void) {}
 void answer_and_keep_changing(uint32_t *, uint32_t, uint32_t) {}
 void forge_message(uint32_t, uint32_t) {}
@@ -92,6 +94,31 @@ void answer_and_keep_changing(uint32_t *value, uint32_t one, uint32_t other) {
 void forge_message(uint32_t message, uint32_t number) {
     send_message(message, number);
     loop_forever();
+}
+
+static void send_and_wait(uint32_t message, uint64_t result) {
+    moat_mailbox->words[0] = result;
+    send_message(message, 0);
+    while (!sleep_for_turn(moat_mailbox, TURN_OF_CHILD, NULL)) {
+    }
+}
+
+char *answer_from_now_on(int milliseconds, int calls_back) {
+    send_and_wait(MESSAGE_RESULT, MAILBOX_BYTES);
+    for (int never = 0;;) {
+        syscall(SYS_futex, &never, FUTEX_WAIT, 0, &(struct timespec){0, milliseconds * 1000000L}, 0,
+                0);
+        moat_mailbox->parcel[0] = 'x';
+        send_and_wait(calls_back ? MESSAGE_CALLBACK : MESSAGE_RESULT, 1);
+    }
+}
+
+int queue_signals(void) {
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGRTMIN);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    return syscall(SYS_tgkill, getpid(), getpid(), SIGRTMIN) == 0;
 }
 
 void scribble_on_mailbox(uint32_t seed) {
