@@ -3,6 +3,7 @@
 #include "moat/checked_code.h"
 #include "roots.hpp"
 
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -47,6 +48,13 @@ SmallVector<Access, 2> accesses_of(Instruction &instruction) {
                   MOAT_WRITES | (instruction.use_empty() ? 0 : MOAT_READS));
     } else if (auto *call = dyn_cast<MemIntrinsic>(&instruction)) {
         add_bytes(accesses, *call);
+    } else if (auto *other = dyn_cast<CallBase>(&instruction)) {
+        for (unsigned index = 0; index < other->arg_size(); index++) {
+            if (other->isByValArgument(index)) {
+                add_typed(accesses, instruction, index, other->getParamByValType(index),
+                          MOAT_READS);
+            }
+        }
     }
     if (!all_of(accesses, [](const Access &each) { return is_plain_pointer(*each.pointer); })) {
         accesses.clear();
@@ -78,6 +86,28 @@ bool stays_local(Use &use) {
     }
     return isa<ICmpInst, LoadInst>(user) ||
            any_of(accesses_of(*user), [&](const Access &each) { return each.pointer == &use; });
+}
+
+bool is_for_libc(const Use &use) {
+    static const StringSet<> names = {
+        "bcmp",    "bcopy",   "bzero",       "explicit_bzero", "fgets",    "fputs",    "fread",
+        "fwrite",  "gets",    "memccpy",     "memchr",         "memcmp",   "memcpy",   "memmove",
+        "mempcpy", "memset",  "pread",       "pread64",        "puts",     "pwrite",   "pwrite64",
+        "read",    "recv",    "recvfrom",    "send",           "sendto",   "snprintf", "sprintf",
+        "stpcpy",  "stpncpy", "strcasecmp",  "strcat",         "strchr",   "strcmp",   "strcpy",
+        "strdup",  "strlen",  "strncasecmp", "strncat",        "strncmp",  "strncpy",  "strndup",
+        "strnlen", "strrchr", "strstr",      "vsnprintf",      "vsprintf", "wcscat",   "wcscpy",
+        "wcslen",  "wcsncat", "wcsncpy",     "wmemcpy",        "wmemmove", "wmemset",  "write"};
+    const auto *call = dyn_cast<CallBase>(use.getUser());
+    const Function *callee = call != nullptr ? call->getCalledFunction() : nullptr;
+    if (callee == nullptr || !callee->isDeclaration() || use.getOperandNo() >= callee->arg_size()) {
+        return false;
+    }
+    StringRef name = callee->getName();
+    if (name.consume_back("_chk")) {
+        name.consume_front("__");
+    }
+    return names.contains(name);
 }
 
 static Value *lane_of(IRBuilderBase &builder, Value *value, unsigned lane) {

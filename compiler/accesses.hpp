@@ -19,6 +19,9 @@ SmallVector<Access, 2> accesses_of(Instruction &instruction);
 // Whether all that happens to a pointer there is an access, or nothing that outlives the function.
 bool stays_local(Use &use);
 
+// Whether it is a pointer that a guarded libc function is going to follow.
+bool is_for_libc(const Use &use);
+
 // Rewrites masked accesses and vectors of addresses lane by lane, so that they need no checks of
 // their own.
 void split_lanes(Function &function);

@@ -58,6 +58,7 @@ struct Check {
         access,   // whose pointers are redirected if it is refused
         copy,     // or fill, of any length, which the library does if it is in doubt
         escape,   // a derived pointer is stored or passed on
+        argument, // of a libc function, which must not be judged by another object
         foothold, // lets several checks through one anchor do without its distance from the root
         guard,    // decides between the two versions of a loop
     };

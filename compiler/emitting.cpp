@@ -56,11 +56,12 @@ class Emitter {
         builder_.SetInsertPoint(aside);
         builder_.SetCurrentDebugLocation(line_of(check));
 
+        Value *anchor = check.span.foothold != nullptr ? check.span.foothold : check.span.anchor;
         switch (check.kind) {
         case Check::Kind::access:
-            return redirect(check, join(check.span.foothold != nullptr ? check.span.foothold
-                                                                       : check.span.anchor,
-                                        sure, ask_about_access(check)));
+            return redirect(check, join(anchor, sure, ask_about_access(check)));
+        case Check::Kind::argument:
+            return redirect(check, join(anchor, sure, confine(check.span)));
         case Check::Kind::copy:
             leave_to_library(check);
             return pass_by_guard(check);
@@ -274,6 +275,19 @@ class Emitter {
         return builder_.CreateIsNotNull(runtime_.call_aside(
             builder_, "__moat_covers", builder_.getInt32Ty(),
             {span.root, start_of(span), length_of(span)}, Runtime::Caller::omitted, shortcut));
+    }
+
+    // Gives the anchor to use.
+    Value *confine(const Span &span) {
+        auto shortcut = [&](IRBuilderBase &inside, ArrayRef<Value *> given) {
+            look_again(inside, runtime_,
+                       {given[0], given[1], [&] { return inside.getInt64(0); }, given[2]},
+                       given[1]);
+        };
+        return plus(runtime_.call_aside(builder_, "__moat_confine", builder_.getPtrTy(),
+                                        {span.root, start_of(span), range_of(span)},
+                                        Runtime::Caller::omitted, shortcut),
+                    -span.low);
     }
 
     void tell_of_escape(const Span &span) {

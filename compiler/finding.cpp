@@ -100,7 +100,8 @@ class Finder {
             return;
         }
         find_escapes(instruction);
-        const auto accesses = accesses_of(instruction);
+        const auto accesses =
+            is_exempt(instruction) ? SmallVector<Access, 2>() : accesses_of(instruction);
         if (!accesses.empty() && accesses.back().length != nullptr) {
             find_copy(instruction, accesses);
         } else if (!is_behind_guard(instruction)) {
@@ -166,7 +167,7 @@ class Finder {
     Check &add(Check::Kind kind, Instruction &before, const Span &span) {
         Check &check =
             plan_.checks.emplace_back(Check{kind, &before, before.getDebugLoc(), span, {}, {}});
-        if (span.length == nullptr) {
+        if (kind == Check::Kind::access || kind == Check::Kind::escape) {
             earlier_[span.anchor].push_back(&check);
         }
         return check;
@@ -213,10 +214,26 @@ class Finder {
             return;
         }
         for (Use &use : instruction.operands()) {
-            if (is_plain_pointer(use) && !isa<PHINode>(instruction) && !stays_local(use)) {
+            if (!is_plain_pointer(use) || isa<PHINode>(instruction) || stays_local(use)) {
+                continue;
+            }
+            if (is_for_libc(use) && !is_exempt(instruction)) {
+                add_argument(use, instruction);
+            } else {
                 add_escape(roots_->of(use), use, instruction);
             }
         }
+    }
+
+    void add_argument(Use &use, Instruction &call) {
+        const Span span = span_of(use, 0, nullptr, 0);
+        if ((span.anchor != span.root || span.low != 0) && !is_proved(span)) {
+            add(Check::Kind::argument, call, span).users.emplace_back(&use, span.low);
+        }
+    }
+
+    bool is_exempt(const Instruction &instruction) const {
+        return mode_ == Mode::escapes_only || instruction.hasMetadata(LLVMContext::MD_nosanitize);
     }
 
     // Loads with nothing but arithmetic between them are checked as one. A store to the very bytes
@@ -270,9 +287,6 @@ class Finder {
         auto span_for = [&](const Access &access) {
             return span_of(*access.pointer, 0, access.length, access.flags);
         };
-        if (!is_wanted(mode_, MOAT_WRITES)) {
-            return;
-        }
         const Span target = span_for(accesses.back());
         std::optional<Span> source;
         if (accesses.size() == 2 && is_wanted(mode_, MOAT_READS)) {

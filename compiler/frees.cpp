@@ -5,8 +5,31 @@
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
 
 namespace moat {
+
+void correct_nofree(Module &module) {
+    SmallVector<Function *> pending;
+    for (const char *name : {"closedir", "fclose", "pclose", "qsort"}) {
+        if (Function *function = module.getFunction(name)) {
+            pending.push_back(function);
+        }
+    }
+    while (!pending.empty()) {
+        Function *function = pending.pop_back_val();
+        if (!function->hasFnAttribute(Attribute::NoFree)) {
+            continue;
+        }
+        function->removeFnAttr(Attribute::NoFree);
+        for (User *user : function->users()) {
+            if (auto *call = dyn_cast<CallBase>(user)) {
+                call->removeFnAttr(Attribute::NoFree);
+                pending.push_back(call->getFunction());
+            }
+        }
+    }
+}
 
 bool may_free(const Instruction &instruction) {
     const auto *call = dyn_cast<CallBase>(&instruction);

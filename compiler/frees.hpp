@@ -9,6 +9,10 @@ namespace moat {
 
 using namespace llvm;
 
+// LLVM holds that a few libc functions free nothing, though they do. This takes that back, from
+// their callers too.
+void correct_nofree(Module &module);
+
 // By itself, or by another thread that it may wait for.
 bool may_free(const Instruction &instruction);
 

@@ -1,6 +1,7 @@
 #include "roots.hpp"
 #include "variables.hpp"
 
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 namespace moat {
@@ -18,7 +19,7 @@ SmallVector<GlobalVariable *> choose_globals(Module &module) {
     for (GlobalVariable &global : module.globals()) {
         const bool is_cxx_abi =
             global.getName().starts_with("_ZT") || global.getName().starts_with("_ZGV");
-        if (exact_size(&global) && is_plain_pointer(&global) && !global.isThreadLocal() &&
+        if (stands_alone(global) && is_plain_pointer(&global) && !global.isThreadLocal() &&
             !global.hasComdat() && !is_cxx_abi &&
             (global.hasExternalLinkage() ||
              (global.hasInternalLinkage() && needs_announcing(global)))) {
@@ -66,13 +67,21 @@ static GlobalValue *announce(GlobalVariable &global) {
     return entry;
 }
 
-// As in `static int *from_one = table - 1`.
+// As in `static int *from_one = table - 1`, or in a struct that has been folded to a constant.
 static SmallVector<std::pair<Value *, Value *>> initial_strays(Module &module) {
     SmallVector<std::pair<Value *, Value *>> strays;
     SmallVector<Constant *> pending;
     for (GlobalVariable &global : module.globals()) {
         if (global.hasInitializer() && !global.getName().starts_with("_ZT")) {
             pending.push_back(global.getInitializer());
+        }
+    }
+    for (Function &function : module) {
+        for (Instruction &each : instructions(function)) {
+            for (Value *operand :
+                 make_filter_range(each.operand_values(), IsaPred<ConstantAggregate>)) {
+                pending.push_back(cast<Constant>(operand));
+            }
         }
     }
     while (!pending.empty()) {

@@ -51,8 +51,7 @@ class Placer {
             return;
         }
         // Where nothing is accessed, only the bounds count, and a free does not change those.
-        const bool needs_life =
-            check.kind != Check::Kind::escape && check.kind != Check::Kind::foothold;
+        const bool needs_life = span.high != span.low || span.length != nullptr;
         const std::int64_t offset = is_near ? std::min<std::int64_t>(span.low, 0) : 0;
         const bool is_trusted = is_near && check.kind == Check::Kind::access &&
                                 (span.foothold == nullptr || offset == 0);

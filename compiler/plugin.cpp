@@ -2,6 +2,7 @@
 // are vectorised and variables kept in registers just as they are without them.
 #include "accesses.hpp"
 #include "checks.hpp"
+#include "frees.hpp"
 #include "variables.hpp"
 
 #include <llvm/Demangle/Demangle.h>
@@ -72,11 +73,15 @@ struct Prepare : PassInfoMixin<Prepare> {
             module.getContext().emitError("moat: bad ignore list: " + problem);
             return PreservedAnalyses::all();
         }
-        if (!is_to_be_done(module) || list->inSection("moat", "src", module.getSourceFileName())) {
+        if (!is_to_be_done(module) || lists(*list, "src", module.getSourceFileName())) {
             return PreservedAnalyses::all();
         }
         for (Function &function : module) {
-            if (!function.isDeclaration() && !is_exempt(function, *list)) {
+            if (is_exempt(function, *list)) {
+                for (Instruction &each : instructions(function)) {
+                    each.setNoSanitizeMetadata(); // for always_inline
+                }
+            } else if (!function.isDeclaration()) {
                 function.addFnAttr(Attribute::SanitizeAddress);
                 withdraw_references(function);
             }
@@ -84,11 +89,24 @@ struct Prepare : PassInfoMixin<Prepare> {
         return PreservedAnalyses::none();
     }
 
+    static bool lists(const SpecialCaseList &list, StringRef kind, StringRef name) {
+        return list.inSection("moat", kind, name) || list.inSection("address", kind, name);
+    }
+
     static bool is_exempt(const Function &function, const SpecialCaseList &list) {
-        return function.hasFnAttribute(Attribute::DisableSanitizerInstrumentation) ||
-               (!ignore_lists.empty() &&
-                (list.inSection("moat", "fun", function.getName()) ||
-                 list.inSection("moat", "fun", demangle(function.getName()))));
+        if (function.hasFnAttribute(Attribute::DisableSanitizerInstrumentation) ||
+            lists(list, "fun", function.getName())) {
+            return true;
+        }
+        ItaniumPartialDemangler demangler;
+        const std::string mangled = function.getName().str();
+        if (ignore_lists.empty() || demangler.partialDemangle(mangled.c_str())) {
+            return false;
+        }
+        char *name = demangler.getFunctionName(nullptr, nullptr);
+        const bool is_listed = name != nullptr && lists(list, "fun", name);
+        std::free(name);
+        return is_listed;
     }
 };
 
@@ -157,6 +175,7 @@ struct Instrument : PassInfoMixin<Instrument> {
             return PreservedAnalyses::all();
         }
         module.addModuleFlag(Module::Max, done_flag, 1);
+        correct_nofree(module);
         const auto globals = choose_globals(module);
         Runtime runtime(module);
         auto &functions =

@@ -121,9 +121,8 @@ Value *Runtime::used_at(IRBuilderBase &builder, Value *address, bool is_mapped) 
     Value *&base = bases_[function];
     if (base == nullptr) {
         // A thunk has one use for it, and few registers.
-        BasicBlock *block = function->getCallingConv() == CallingConv::PreserveMost
-                                ? builder.GetInsertBlock()
-                                : &function->getEntryBlock();
+        BasicBlock *block = function->getName().starts_with("__moat_") ? builder.GetInsertBlock()
+                                                                       : &function->getEntryBlock();
         IRBuilder<> start(block, block->begin());
         base = table(start, builder.getPtrTy(), offsetof(moat_tables, shadow));
     }

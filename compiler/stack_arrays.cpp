@@ -15,7 +15,10 @@ static bool has_array(Type *type) {
     SmallVector<Type *> pending = {type};
     while (!pending.empty() && !pending.back()->isArrayTy()) {
         auto *record = dyn_cast<StructType>(pending.pop_back_val());
-        for (Type *part : record != nullptr ? record->elements() : ArrayRef<Type *>()) {
+        if (record == nullptr) {
+            continue;
+        }
+        for (Type *part : record->elements()) {
             const bool is_bytes = part->isArrayTy() && part->getArrayElementType()->isIntegerTy(8);
             const bool is_union = record->hasName() && record->getName().starts_with("union.");
             if (!is_bytes ||
@@ -51,6 +54,28 @@ static Value *frame_of(IRBuilderBase &builder) {
     return builder.CreateConstGEP1_64(builder.getPtrTy(), place, 1);
 }
 
+static void leave(IRBuilderBase &builder, Runtime &runtime, Value *low, Value *high) {
+    low = low != nullptr ? low : Constant::getNullValue(builder.getPtrTy());
+    runtime.call(builder, "__moat_leave", builder.getVoidTy(), {low, high, frame_of(builder)});
+}
+
+// Once the stack pointer has risen past an array of variable length, arguments may take its place.
+// It may also be one that longjmp has left behind, in this call or an earlier.
+static void leave_below_stack_pointer(Function &function, Runtime &runtime) {
+    SmallVector<Instruction *> places = {&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()};
+    for (Instruction &each : instructions(function)) {
+        auto *call = dyn_cast<CallInst>(&each);
+        if (call != nullptr &&
+            (call->getIntrinsicID() == Intrinsic::stackrestore || call->canReturnTwice())) {
+            places.push_back(call->getNextNode());
+        }
+    }
+    for (Instruction *place : places) {
+        IRBuilder<> builder(place);
+        leave(builder, runtime, nullptr, builder.CreateStackSave());
+    }
+}
+
 // Without its markers, an array shares its place with no other variable. So a record that longjmp
 // or an exception has left behind stays true while the same function runs there.
 static bool replace_markers(AllocaInst &array, Value *size, Runtime &runtime) {
@@ -66,7 +91,7 @@ static bool replace_markers(AllocaInst &array, Value *size, Runtime &runtime) {
                          {&array, size, frame_of(builder)});
             had_any = true;
         } else {
-            runtime.call(builder, "__moat_leave", builder.getVoidTy(), {&array, frame_of(builder)});
+            leave(builder, runtime, &array, &array);
         }
         marker->eraseFromParent();
     }
@@ -127,6 +152,9 @@ void announce_stack_arrays(Function &function, ArrayRef<AllocaInst *> arrays, Ru
     function.removeFnAttr(Attribute::AlwaysInline);
     function.addFnAttr(Attribute::NoInline);
     drop_unclear_markers(function);
+    if (!all_of(arrays, std::mem_fn(&AllocaInst::isStaticAlloca))) {
+        leave_below_stack_pointer(function, runtime);
+    }
     bool any_lasts = false;
     for (AllocaInst *array : arrays) {
         any_lasts |= announce(*array, runtime);
@@ -135,8 +163,7 @@ void announce_stack_arrays(Function &function, ArrayRef<AllocaInst *> arrays, Ru
         if (any_lasts && isa<ReturnInst, ResumeInst>(block.getTerminator())) {
             Instruction *last = block.getTerminatingMustTailCall();
             IRBuilder<> builder(last != nullptr ? last : block.getTerminator());
-            runtime.call(builder, "__moat_leave", builder.getVoidTy(),
-                         {Constant::getNullValue(builder.getPtrTy()), frame_of(builder)});
+            leave(builder, runtime, nullptr, frame_of(builder));
         }
     }
 }

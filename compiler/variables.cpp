@@ -36,13 +36,17 @@ std::uint64_t least_size(const Value *root) {
 }
 
 // Programs walk from one variable to the next in a section of their own.
+bool stands_alone(const GlobalVariable &global) {
+    return !global.isDeclaration() && !global.hasSection() && !global.hasImplicitSection() &&
+           !GlobalValue::isInterposableLinkage(global.getLinkage());
+}
+
+// The loader may put a longer one of the program's in the place of a library's.
 std::optional<std::uint64_t> exact_size(const Value *root) {
     const GlobalVariable *global = global_at(root);
-    const bool is_unsure =
-        global != nullptr &&
-        (global->isDeclaration() || global->hasSection() || global->hasImplicitSection() ||
-         GlobalValue::isInterposableLinkage(global->getLinkage()));
-    return is_unsure ? std::nullopt : declared_size(root);
+    const bool is_sure = global == nullptr || (stands_alone(*global) &&
+                                               (global->isDSOLocal() || global->isThreadLocal()));
+    return is_sure ? declared_size(root) : std::nullopt;
 }
 
 static bool has_one_origin(const Value *merge) {

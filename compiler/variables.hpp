@@ -8,6 +8,8 @@
 
 namespace moat {
 
+// Whether this is the definition that the linker takes, and may place as it likes.
+bool stands_alone(const GlobalVariable &global);
 // The size of the variable at `root`, if no other definition can take its place.
 std::optional<std::uint64_t> exact_size(const Value *root);
 // How much at `root` is surely there, and never freed.

@@ -42,14 +42,16 @@ PROJECTS = {
     # Debian's own Makefile is for its packaging, and the package has no tests.
     "lua": Project(
         "lua5.4",
-        configure="rm src/luac.c && echo '#define DEB_HOST_MULTIARCH \"\"' >src/lua5.4-deb-multiarch.h",
+        configure="rm src/luac.c && "
+        "echo '#define DEB_HOST_MULTIARCH \"\"' >src/lua5.4-deb-multiarch.h",
         build="$CC $CFLAGS -DLUA_USE_LINUX src/*.c -o lua -lm",
         workload='./lua "$PROGRAMS/search.lua" "$INPUTS/documents.txt"',
         tests='./lua "$PROGRAMS/every_feature.lua"',
     ),
     "sqlite": Project(
         "sqlite3",
-        configure="BUILD_CC=cc ./configure --enable-fts5 --disable-readline && make sqlite3.c shell.c",
+        configure="BUILD_CC=cc ./configure --enable-fts5 --disable-readline && "
+        "make sqlite3.c shell.c",
         build="make sqlite3",
         workload='./sqlite3 -bail :memory: ".cd \\"$INPUTS\\"" ".read \\"$PROGRAMS/shop.sql\\""',
         tests="make testfixture && ./testfixture test/veryquick.test --verbose=0",

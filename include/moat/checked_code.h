@@ -84,6 +84,9 @@ void *__moat_check(const void *root, void *address, size_t access, size_t known,
 int __moat_covers(const void *root, const void *address, size_t bytes);
 /* `pointer` is about to be stored or passed on, and may have left its object. */
 void __moat_escape(const void *root, const void *pointer, struct moat_range *range);
+/* `pointer` is for a libc function. If it has left its object, this gives the object's end instead,
+   where the libc guard finds no room. */
+const void *__moat_confine(const void *root, const void *pointer, struct moat_range *range);
 
 /* memmove and memset. `access` has only flags. */
 void __moat_copy(const void *root, void *to, size_t known, size_t access, size_t bytes,
@@ -92,10 +95,10 @@ void __moat_copy(const void *root, void *to, size_t known, size_t access, size_t
 void __moat_fill(const void *root, void *to, size_t known, size_t access, size_t bytes, size_t byte,
                  const void *caller);
 
-/* A stack array comes and goes. `frame` is the stack pointer before its function was called, and a
-   `start` of NULL ends all of that function's. */
+/* A stack array begins, and those of a function that start from `low` to `high` end. `frame` is the
+ * stack pointer before that function was called. */
 void __moat_enter(void *start, size_t size, const void *frame);
-void __moat_leave(const void *start, const void *frame);
+void __moat_leave(const void *low, const void *high, const void *frame);
 
 /* Each program or library calls these, before its constructors and after its destructors. */
 void __moat_attach(int version, struct moat_global *first, struct moat_global *end);

@@ -56,6 +56,15 @@ EXPORT void __moat_escape(const void *root, const void *pointer, struct moat_ran
     }
 }
 
+EXPORT const void *__moat_confine(const void *root, const void *pointer, struct moat_range *range) {
+    struct object scope = scope_of(root, pointer, 0);
+    if (LIKELY(admits(scope, pointer, 0))) {
+        remember(range, scope, 0);
+        return pointer;
+    }
+    return scope.status == OBJECT_LIVE ? scope.start + scope.size : pointer;
+}
+
 // The part of an attempt that may go ahead. Anything less than all of it has been reported.
 static struct part admit(struct attempt attempt) {
     if (LIKELY(attempt.bytes == 0 || admits(attempt.scope, attempt.address, attempt.bytes))) {

@@ -61,14 +61,22 @@ FAST_PATH bool overlaps(const struct stack_array *one, const struct stack_array 
            other->start < one->start + padded_size(one->size);
 }
 
+// Where the records of the innermost frame start.
+FAST_PATH unsigned first_of(const void *frame) {
+    unsigned first = frames.count;
+    while (first != 0 && frames.arrays[first - 1].frame == frame) {
+        first--;
+    }
+    return first;
+}
+
 void frames_enter(char *start, size_t size, const void *frame, const void *site) {
     const struct stack_array array = {start, size, frame, site, false};
     if (!take()) {
         return;
     }
     drop_deeper_than((uintptr_t)array.frame);
-    for (unsigned index = frames.count;
-         index-- != 0 && frames.arrays[index].frame == array.frame;) {
+    for (unsigned index = frames.count, first = first_of(frame); index-- != first;) {
         if (overlaps(&frames.arrays[index], &array)) {
             drop(index);
         }
@@ -80,13 +88,14 @@ void frames_enter(char *start, size_t size, const void *frame, const void *site)
     give_back();
 }
 
-void frames_leave(const void *start, const void *frame) {
+void frames_leave(const void *low, const void *high, const void *frame) {
     if (!take()) {
         return;
     }
     drop_deeper_than((uintptr_t)frame);
-    for (unsigned index = frames.count; index-- != 0 && frames.arrays[index].frame == frame;) {
-        if (start == NULL || frames.arrays[index].start == start) {
+    for (unsigned index = frames.count, first = first_of(frame); index-- != first;) {
+        if ((uintptr_t)frames.arrays[index].start - (uintptr_t)low <=
+            (uintptr_t)high - (uintptr_t)low) {
             drop(index);
         }
     }

@@ -31,7 +31,7 @@ void frames_begin(void);
 void frames_end(void);
 
 void frames_enter(char *start, size_t size, const void *frame, const void *site);
-void frames_leave(const void *start, const void *frame);
+void frames_leave(const void *low, const void *high, const void *frame);
 
 // The latest record whose array or spare bytes are at `address`, or NULL.
 struct stack_array *frames_find(const void *address);

@@ -30,6 +30,7 @@ static uint64_t hash_add_frame(uint64_t hash, struct frame frame) {
 
 static uint64_t hash_of_kind(const struct violation *violation) {
     uint64_t hash = hash_add_string(violation->access, kind_name(violation->mistake));
+    hash = violation->block.home != HOME_HEAP ? hash_add(hash, violation->block.home) : hash;
     return hash_add_string(hash, violation->call.function);
 }
 

@@ -27,6 +27,6 @@ EXPORT void __moat_enter(void *start, size_t size, const void *frame) {
     frames_enter(start, size, frame, __builtin_return_address(0));
 }
 
-EXPORT void __moat_leave(const void *start, const void *frame) {
-    frames_leave(start, frame);
+EXPORT void __moat_leave(const void *low, const void *high, const void *frame) {
+    frames_leave(low, high, frame);
 }

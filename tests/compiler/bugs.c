@@ -2,6 +2,7 @@
 #include "cases.h"
 
 #include <alloca.h>
+#include <dirent.h>
 #include <unistd.h>
 
 // NOLINTBEGIN(clang-analyzer-*,clang-diagnostic-*): each is the mistake on show
@@ -192,12 +193,37 @@ CASE(fill_of_a_negative_length) {
     UNHARMED(holds(block, 1, 8) && holds(block + 8, 0, 56));
 }
 
+CASE(far_pointer_passed_to_strcpy) {
+    char *block = filled(1, 64);
+    char *other = filled(2, 64);
+    strcpy(block + DISTANCE(block, other), use("text")); // overflow write blocked
+    UNHARMED(holds(other, 2, 64) && holds(block, 1, 64));
+}
+
 CASE(store_after_free) {
     int *block = filled(1, 64);
     block[1] = 1;
     free(use(block));
     block[1] = 2; // use-after-free write blocked
     use(block);
+}
+
+CASE(store_after_closedir) {
+    DIR *folder = opendir("/");
+    volatile struct dirent *entry = readdir(folder);
+    entry->d_type = 0;
+    closedir(folder);
+    entry->d_type = 1; // use-after-free write blocked
+}
+
+__attribute__((weak)) long third_of(struct record record) {
+    return record.third;
+}
+
+CASE(freed_struct_passed_by_value) {
+    struct record *record = filled(1, sizeof *record);
+    free(use(record));
+    EXPECT(third_of(*record) == 0); // use-after-free read aborted
 }
 
 CASE(store_long_after_free) {

@@ -9,7 +9,7 @@ from support import CC, CXX, HERE, MOAT, VERIFY, InFolder
 
 SOURCES = ["bugs.c", "idioms.c", "lanes.c", "objects.cpp"]
 MARK = re.compile(r"// (overflow|use-after-free|null-pointer) (read|write) (blocked|aborted)$")
-FLAGS = ["-g", "-w", f"-I{HERE}/../../include", "-D_GNU_SOURCE"]
+FLAGS = ["-g", "-w", "-D_GNU_SOURCE"]
 ENDLESS = "loop_that_cannot_end"
 
 

@@ -148,6 +148,15 @@ class Linking(WithSources):
         self.succeed(*CXX, "own.cpp", "./libearly.so", "-o", "main")
         self.assertEqual(self.kinds("./main"), (0, []))
 
+    def test_a_longer_global_of_the_program_takes_the_place_of_a_librarys(self):
+        self.write("short.c", "char text[10]; void put(int index) { text[index] = 1; }")
+        self.write(
+            "long.c", "char text[99]; void put(int); int main() { put(50); return !text[50]; }"
+        )
+        self.succeed(*CC, "-O2", "-shared", "-fPIC", "short.c", "-o", "libshort.so")
+        self.succeed(*CC, "long.c", "./libshort.so")
+        self.assertEqual(self.kinds("./a.out"), (0, []))
+
     def test_static(self):
         self.succeed(*CC, "-static", "main.c", "set.c", "-o", "main")
         self.expect_checked("./main")
@@ -184,6 +193,17 @@ class Exemptions(WithSources):
             self.succeed(*CC, "-O2", "-flto", "-fmoat-ignorelist=list", "main.c", "set.c")
             self.assertEqual(self.kinds("./a.out", "a", "b", "c")[1] == [], is_exempt, entry)
 
+    def test_a_template_by_its_name_in_a_list_for_addresssanitizer(self):
+        self.write("list", "[address]\nfun:text::peek<*>\n")
+        self.write(
+            "peek.cpp",
+            "namespace text { template <class T> T peek(T *p) { return p[3]; } }\n"
+            "int main() { return text::peek(new int[3]) * 0; }",
+        )
+        for flags, count in ((["-fmoat-ignorelist=list"], 0), ([], 1)):
+            self.succeed(*CXX, *flags, "peek.cpp")
+            self.assertEqual(len(self.kinds("./a.out")[1]), count)
+
 
 class BadInput(WithSources):
     def expect_error(self, words, *command, **settings):
@@ -192,7 +212,7 @@ class BadInput(WithSources):
         self.assertRegex(done.stderr, words)
 
     def test_options(self):
-        self.write("list", "no colon\n")
+        self.write("list", "func:get\n")
         for option, words in (
             ("-fmoat-checks=reads", "unknown option '-fmoat-checks=reads'.*writes"),
             ("-fmoat-ignorelist=absent", "ignore list absent: No such file"),

@@ -326,6 +326,51 @@ CASE(variable_arguments) {
     EXPECT(add_up(9, 1L, 2L, 3L, 4L, 5L, 6L, 7L, 8L, 9L) == 45);
 }
 
+struct large {
+    long numbers[12];
+};
+
+APART long last_of(struct large large) {
+    return ((long *)use(large.numbers))[hidden(11)];
+}
+
+CASE(arguments_where_an_array_of_variable_length_was) {
+    for (long length = 1; length < 100; length += 10) {
+        {
+            char gone[hidden(length)];
+            use(gone);
+        }
+        EXPECT(last_of(*(struct large *)filled(0, sizeof(struct large))) == 0);
+        EXPECT(add_up(9, 1L, 2L, 3L, 4L, 5L, 6L, 7L, 8L, 9L) == 45);
+    }
+}
+
+__attribute__((preserve_most, noinline)) static int either(const int *one, const int *other) {
+    return hidden(0) ? *one : other[1] + (int)hidden(0);
+}
+
+CASE(function_that_preserves_registers) {
+    EXPECT(either(use(NULL), filled(0, 8)) == 0);
+}
+
+int row_before[100], row[100], row_after[100];
+
+struct view {
+    int *base;
+    long count;
+};
+
+__attribute__((noinline, weak)) struct view view_of_row(void) {
+    return (struct view){row - 50, 100};
+}
+
+CASE(stray_in_a_constant_struct) {
+    use(row_before);
+    use(row_after);
+    set(view_of_row().base, hidden(60));
+    EXPECT(row[10] == 7);
+}
+
 #define IN_SET __attribute__((section("numbers"), used, retain))
 IN_SET static int first_number = 1;
 IN_SET static int second_number = 2;
@@ -365,7 +410,12 @@ MOAT_UNCHECKED static int peek(const char *block, long index) {
     return block[index];
 }
 
-CASE(exempt_function) {
+MOAT_UNCHECKED __attribute__((always_inline)) static inline int peek_in_line(const char *block) {
+    return block[13];
+}
+
+CASE(exempt_functions) {
+    hidden(peek_in_line(filled(1, 13)));
     hidden(peek(filled(1, 13), hidden(13)));
 }
 

@@ -32,6 +32,17 @@ pub fn command(language: Language, arguments: Vec<OsString>) -> Result<Command, 
         joined("-fpass-plugin=", &plugin),
     ]);
     command.arg("-D__MOAT_CHECKS__");
+    let headers = library
+        .ancestors()
+        .skip(2)
+        .take(2)
+        .map(|folder| folder.join("include"));
+    for folder in headers
+        .filter(|folder| folder.join("moat.h").is_file())
+        .take(1)
+    {
+        command.arg("-idirafter").arg(folder);
+    }
     for option in &request.plugin_options {
         command.args(["-Xclang", "-mllvm", "-Xclang"]).arg(option);
     }

@@ -97,13 +97,7 @@ fn plugin_options<'a>(own: impl Iterator<Item = &'a OsString>) -> Result<Vec<OsS
             writes_only = word == "-fmoat-checks=writes";
         } else if let Some(path) = word.as_bytes().strip_prefix(b"-fmoat-ignorelist=") {
             let path = Path::new(OsStr::from_bytes(path));
-            fs::read(path).map_err(|error| {
-                usage(format!(
-                    "cannot read the ignore list {}: {}",
-                    path.display(),
-                    reason(&error)
-                ))
-            })?;
+            check_ignore_list(path)?;
             options.push(joined("-moat-ignorelist=", path));
         } else {
             return Err(usage(format!(
@@ -115,6 +109,31 @@ fn plugin_options<'a>(own: impl Iterator<Item = &'a OsString>) -> Result<Vec<OsS
     }
     options.extend(writes_only.then(|| "-moat-writes-only".into()));
     Ok(options)
+}
+
+/// LLVM reads it, but takes a misspelt kind of entry for one that somebody else knows.
+fn check_ignore_list(path: &Path) -> Result<(), Failure> {
+    let name = path.display();
+    let bytes = fs::read(path).map_err(|error| {
+        usage(format!(
+            "cannot read the ignore list {name}: {}",
+            reason(&error)
+        ))
+    })?;
+    let starts = ["#", "[", "fun:", "src:", "global:", "type:", "mainfile:"];
+    let is_bad =
+        |line: &str| !line.is_empty() && !starts.iter().any(|start| line.starts_with(start));
+    match String::from_utf8_lossy(&bytes)
+        .lines()
+        .map(str::trim)
+        .position(is_bad)
+    {
+        Some(index) => Err(usage(format!(
+            "bad ignore list {name}: line {} must start with fun: or src:",
+            index + 1
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// The words of an `@FILE`. A quoted name with a space counts as two inputs, which does no harm.
