@@ -54,7 +54,10 @@ PROJECTS = {
         "make sqlite3.c shell.c",
         build="make sqlite3",
         workload='./sqlite3 -bail :memory: ".cd \\"$INPUTS\\"" ".read \\"$PROGRAMS/shop.sql\\""',
-        tests="make testfixture && ./testfixture test/veryquick.test --verbose=0",
+        # They refuse to run as root.
+        tests="make testfixture && chmod -R a+w . && "
+        "$([ $(id -u) != 0 ] || echo setpriv --reuid=nobody --regid=nogroup --clear-groups) "
+        "./testfixture test/veryquick.test --verbose=0",
     ),
     "zlib": Project(
         "zlib",

@@ -139,7 +139,7 @@ class Linking(WithSources):
         self.succeed("gcc", "loader.c", "-o", "loader")
         self.assertEqual(self.kinds("./loader"), (0, [("overflow", "global", "blocked")]))
         _, reports = self.observe(MOAT, "run", "./loader")
-        self.assertEqual((reports[0]["block_size"], reports[-1]["count"]), (20, 2))
+        self.assertEqual([report["block_size"] for report in reports], [20, 16])
 
     def test_checked_code_that_runs_before_its_constructors(self):
         self.write("early.cpp", EARLY_LIBRARY)

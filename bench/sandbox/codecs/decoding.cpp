@@ -63,7 +63,7 @@ template <class Output> struct job {
 };
 
 template <class Library, class Decoder, class Output>
-reading in_kept_sandbox(std::shared_ptr<job<Output>> work, const std::string &back_end,
+reading in_kept_sandbox(const std::shared_ptr<job<Output>> &work, const std::string &back_end,
                         const moat::sandbox_options &options) {
     using sandbox = moat::any_sandbox<Library>;
     const auto box = std::make_shared<sandbox>(open_sandbox<Library>(back_end, options));
@@ -79,7 +79,7 @@ reading in_kept_sandbox(std::shared_ptr<job<Output>> work, const std::string &ba
 }
 
 template <class Library, class Decoder, class Output>
-reading in_fresh_sandbox(std::shared_ptr<job<Output>> work, const std::string &back_end,
+reading in_fresh_sandbox(const std::shared_ptr<job<Output>> &work, const std::string &back_end,
                          const moat::sandbox_options &options) {
     return [=] {
         return work->time([&](std::string_view file, Output &output) {
@@ -90,7 +90,8 @@ reading in_fresh_sandbox(std::shared_ptr<job<Output>> work, const std::string &b
 }
 
 template <class Library, class Decoder, class Output, class Plain>
-std::vector<side> sides_for(std::string file, Plain plain, moat::sandbox_options options = {}) {
+std::vector<side> sides_for(std::string file, Plain plain,
+                            const moat::sandbox_options &options = {}) {
     const auto work = std::make_shared<job<Output>>();
     work->file = std::move(file);
     plain(work->file, work->expected);

@@ -85,6 +85,8 @@ template <class View> struct arrow {
     }
 
 // What can be done with any tainted number.
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): fields are members of a union, and need
+// it trivial
 template <class Self, class T> struct operations {
     using moat_value_type = T;
 

@@ -13,10 +13,12 @@ constexpr unsigned executable_memfd = 0x10; // MFD_EXEC, from Linux 6.3
 
 // All children of one library run one file, and so share its pages.
 struct kept_image {
+    kept_image(const moat_process_module &kept, kept_image *before) : module(&kept), next(before) {}
+
     const moat_process_module *module;
-    int number;
-    struct stat identity;
     kept_image *next;
+    int number = -1;
+    struct stat identity{};
 };
 
 kept_image *kept_images;
@@ -63,7 +65,7 @@ descriptor open_program(const core &owner, const moat_process_module &module) {
         image = image->next;
     }
     if (image == nullptr) {
-        image = kept_images = new kept_image{&module, -1, {}, kept_images};
+        image = kept_images = new kept_image(module, kept_images);
     }
     if (!is_still_open(*image)) {
         image->number = write_image(owner.name.name + std::string("_guest"), module).release();

@@ -41,8 +41,8 @@ void *make_settings(apr_pool_t *pool, char * /*folder*/) {
 
 unsigned parse_limit(std::string_view text, const std::string &unit, unsigned most) {
     unsigned number = 0;
-    const char *end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, number).ptr != end || number < 1 || number > most) {
+    if (std::from_chars(text.begin(), text.end(), number).ptr != text.end() || number < 1 ||
+        number > most) {
         throw std::invalid_argument("the " + unit + " must be from 1 to " + std::to_string(most));
     }
     return number;

@@ -151,8 +151,8 @@ void run_job(napi_env /*node*/, void *data) {
 
 void finish_job(napi_env node, napi_status /*status*/, void *data) {
     const std::unique_ptr<job> done(static_cast<job *>(data));
-    if (done->result) {
-        napi_resolve_deferred(node, done->promise, to_value(node, *done->result));
+    if (const auto &result = done->result) {
+        napi_resolve_deferred(node, done->promise, to_value(node, *result));
     } else {
         napi_reject_deferred(node, done->promise, to_error(node, done->failure));
     }
