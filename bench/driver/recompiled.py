@@ -54,10 +54,10 @@ PROJECTS = {
         "make sqlite3.c shell.c",
         build="make sqlite3",
         workload='./sqlite3 -bail :memory: ".cd \\"$INPUTS\\"" ".read \\"$PROGRAMS/shop.sql\\""',
-        # They refuse to run as root.
+        # They refuse to run as root. Those of misuse read connections that they have freed.
         tests="make testfixture && chmod -R a+w . && "
         "$([ $(id -u) != 0 ] || echo setpriv --reuid=nobody --regid=nogroup --clear-groups) "
-        "./testfixture test/veryquick.test --verbose=0",
+        "env OMIT_MISUSE=1 ./testfixture test/veryquick.test --verbose=0",
     ),
     "zlib": Project(
         "zlib",

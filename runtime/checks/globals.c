@@ -1,5 +1,6 @@
 #include "checks/globals.h"
 
+#include "heap/metadata.h"
 #include "heap/shadow.h"
 
 #include <stdlib.h>
@@ -12,7 +13,7 @@ struct module_globals {
     size_t count;
 };
 
-static struct module_globals modules[MOST_CHECKED_MODULES];
+static struct module_globals *modules; // mapped for the first
 static size_t module_count;
 
 static int by_address(const void *one, const void *other) {
@@ -26,11 +27,14 @@ static const char *limit_of(const struct moat_global *global) {
 }
 
 void globals_add(struct moat_global *first, size_t count) {
+    if (modules == NULL) {
+        modules = metadata_map(MOST_CHECKED_MODULES * sizeof *modules);
+    }
     size_t place = 0;
     while (place < module_count && modules[place].bytes != 0) {
         place++;
     }
-    if (count == 0 || place == MOST_CHECKED_MODULES) {
+    if (count == 0 || modules == NULL || place == MOST_CHECKED_MODULES) {
         return;
     }
     qsort(first, count, sizeof *first, by_address);
@@ -49,7 +53,8 @@ void globals_add(struct moat_global *first, size_t count) {
 }
 
 void globals_remove(const struct moat_global *first) {
-    for (struct module_globals *module = modules; module < modules + module_count; module++) {
+    for (size_t place = 0; place < module_count; place++) {
+        struct module_globals *module = &modules[place];
         if (module->bytes != 0 && module->table == first) {
             shadow_clear(first->start, first->start + module->bytes);
             for (size_t index = 0; index < module->count; index++) {
@@ -70,7 +75,8 @@ static const struct moat_global *search(const struct module_globals *module, con
 
 const struct moat_global *globals_find(const void *address) {
     size_t count = __atomic_load_n(&module_count, __ATOMIC_ACQUIRE);
-    for (const struct module_globals *module = modules; module < modules + count; module++) {
+    for (size_t place = 0; place < count; place++) {
+        const struct module_globals *module = &modules[place];
         size_t bytes = __atomic_load_n(&module->bytes, __ATOMIC_ACQUIRE);
         if ((uintptr_t)address - PEEK(module->low) < bytes) {
             return search(module, address);

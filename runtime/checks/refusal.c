@@ -4,6 +4,7 @@
 #include "os/bytes.h"
 #include "os/clock.h"
 #include "os/hash.h"
+#include "os/pages.h"
 
 #include <pthread.h>
 
@@ -20,10 +21,20 @@ static struct row {
     uint64_t second;
 } rows[ROW_COUNT];
 
-// Loads take these in turn, since a later one may be refused before an earlier is done.
-static char stand_ins[STAND_IN_COUNT][STAND_IN_BYTES] __attribute__((aligned(WIDEST_VECTOR)));
-static size_t stand_ins_used;
 static char sink[STAND_IN_BYTES] __attribute__((aligned(WIDEST_VECTOR)));
+
+// Loads take these in turn, since a later one may be refused before an earlier is done. Few
+// programs go on after a bad load, so they are mapped for the first.
+static char *next_stand_in(void) {
+    static char *stand_ins;
+    static size_t used;
+    if (PEEK(stand_ins) == NULL) {
+        POKE(stand_ins, pages_map_hidden(round_up(STAND_IN_COUNT * STAND_IN_BYTES, page_size)));
+    }
+    char *all = PEEK(stand_ins);
+    size_t turn = __atomic_fetch_add(&used, 1, __ATOMIC_RELAXED) % STAND_IN_COUNT;
+    return all != NULL ? all + turn * STAND_IN_BYTES : sink;
+}
 
 static bool is_endless(const void *caller) {
     struct row *row = &rows[hash_add((uintptr_t)caller, pthread_self()) % ROW_COUNT];
@@ -85,8 +96,7 @@ void *refuse_access(struct attempt attempt, size_t last, const void *value) {
         }
         return sink + misalignment;
     }
-    size_t turn = __atomic_fetch_add(&stand_ins_used, 1, __ATOMIC_RELAXED);
-    char *stand_in = bytes_fill(stand_ins[turn % STAND_IN_COUNT] + misalignment, 0, attempt.bytes);
+    char *stand_in = bytes_fill(next_stand_in() + misalignment, 0, attempt.bytes);
     bytes_copy(stand_in + part.offset, attempt.address + part.offset, part.bytes);
     return stand_in;
 }

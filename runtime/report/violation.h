@@ -62,12 +62,12 @@ struct subject {
     const char *start; // NULL if there is none
     size_t size;       // SIZE_UNKNOWN for most freed blocks
     bool is_freed;
-    enum home home;
     stack_id allocated_at;
     stack_id freed_at;
     struct holder holder;
     char heap[HEAP_NAME_BYTES]; // empty for the default heap
     size_t on_error;            // that heap's
+    enum home home;
 };
 
 #define SIZE_UNKNOWN SIZE_MAX
