@@ -31,7 +31,7 @@ sandbox:
 compiler:
 	scripts/setup compiler
 	cmake -S . -B build -DMOAT_COMPILER=ON --log-level=WARNING
-	$(MAKE) default
+	$(MAKE) --jobs=2 default
 
 demo:
 	scripts/setup demo

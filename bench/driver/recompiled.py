@@ -50,7 +50,9 @@ PROJECTS = {
     ),
     "sqlite": Project(
         "sqlite3",
-        configure="BUILD_CC=cc ./configure --enable-fts5 --disable-readline && "
+        # The two macros make up for Debian's patches, which its own tests do not expect.
+        configure="BUILD_CC=cc ./configure --enable-fts5 --disable-readline "
+        "CPPFLAGS='-DSQLITE_ENABLE_DBPAGE_VTAB -DSQLITE_MAX_DEFAULT_PAGE_SIZE=8192' && "
         "make sqlite3.c shell.c",
         build="make sqlite3",
         workload='./sqlite3 -bail :memory: ".cd \\"$INPUTS\\"" ".read \\"$PROGRAMS/shop.sql\\""',
