@@ -33,7 +33,7 @@ core::~core() {
 }
 
 time_point core::deadline_for_call() const {
-    if (options.time_limit.count() == 0 && deadline_ == no_deadline) {
+    if (!is_timed()) {
         return no_deadline;
     }
     const time_point now = steady_clock::now();

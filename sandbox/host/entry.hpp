@@ -38,7 +38,7 @@ class core::entry {
     // All requests under the outermost entry share one deadline.
     void start_clock() const {
         if (owner_.depth_ == 1) {
-            owner_.call_deadline_ = owner_.deadline_for_call();
+            owner_.call_deadline_ = owner_.is_timed() ? owner_.deadline_for_call() : no_deadline;
         } else {
             owner_.keep_deadline();
         }

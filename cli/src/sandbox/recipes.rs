@@ -13,9 +13,6 @@ const WASM: &[&str] = &[
     "-O2",
     "-mbulk-memory",
     "-msimd128",
-    // The library's own vector code stays. What clang would make of plain loops is slower than they.
-    "-fno-vectorize",
-    "-fno-slp-vectorize",
     "-mmutable-globals",
     "-mexception-handling",
     "-mllvm",
@@ -41,9 +38,11 @@ pub const WASM_LINK: &[&str] = &[
 
 pub const WASM2C: &[&str] = &["--enable-exceptions", "-n", "guest"];
 
-/// For wasm2c's output, on top of the flags for native code.
+/// For wasm2c's output, on top of the flags for native code. clang compiles it: gcc's code for
+/// zlib was a tenth slower.
 pub const GLUE: &[&str] = &[
-    "-Werror=frame-larger-than=65536", // the host leaves this much room below the stack's limit
+    "-Wframe-larger-than=65536", // the host leaves this much room below the stack's limit
+    "-Werror=frame-larger-than",
     "-ffp-contract=off",
     #[cfg(target_arch = "x86_64")]
     "-march=x86-64-v2", // with SSE2 alone, most shuffles go byte by byte

@@ -114,6 +114,9 @@ class core {
     [[noreturn]] void fail_as_stopped() const;
     void mark_stopped() noexcept;
     void forget() noexcept;
+    bool is_timed() const {
+        return options.time_limit.count() != 0 || deadline_ != time_point::max();
+    }
     time_point deadline_for_call() const;
     void keep_deadline();
 

@@ -90,7 +90,9 @@ impl Builder<'_> {
     fn compile_glue(&self) -> Result<(), Stop> {
         let source = self.work.path("sandbox/guest/wasm/glue.c");
         let object = self.file(Abi::Native, "glue.o");
-        self.compile_guest(Abi::Native, &source, &object)
+        let step = self.tools.clang.step("wasm2c's output does not compile");
+        step.with(self.recipes.guest(Abi::Native))
+            .with(["-c", &source, "-o", &object])
             .with(recipes::GLUE)
             .with([
                 "-I",
