@@ -84,9 +84,8 @@ template <class View> struct arrow {
         static_cast<Self &&>(*this) = static_cast<Self &>(*this) operation other; \
     }
 
-// What can be done with any tainted number.
-// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): fields are members of a union, and need
-// it trivial
+// What can be done with any tainted number. Fields are members of a union, so it must stay trivial.
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
 template <class Self, class T> struct operations {
     using moat_value_type = T;
 
