@@ -47,8 +47,8 @@ descriptor write_image(const std::string &name, const moat_process_module &modul
 // A daemon may have closed every descriptor, and the number may be another file's now.
 bool is_still_open(const kept_image &image) {
     struct stat now{};
-    return fstat(image.number, &now) == 0 && now.st_dev == image.identity.st_dev &&
-           now.st_ino == image.identity.st_ino;
+    return image.number >= 0 && fstat(image.number, &now) == 0 &&
+           now.st_dev == image.identity.st_dev && now.st_ino == image.identity.st_ino;
 }
 
 } // namespace
