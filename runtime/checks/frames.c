@@ -49,7 +49,7 @@ FAST_PATH void drop_deeper_than(uintptr_t frame) {
 void frames_end(void) {
     if (take()) {
         drop_deeper_than(UINTPTR_MAX);
-        pages_unmap((char *)frames.arrays - page_size, table_bytes() + 2 * page_size);
+        pages_unmap_hidden(frames.arrays, table_bytes());
         frames.arrays = NULL;
         give_back();
     }

@@ -24,7 +24,7 @@ static bool is_own(const stack_t *stack) {
 }
 
 static void unmap_stack(void *stack) {
-    pages_unmap((char *)stack - page_size, STACK_BYTES + 2 * page_size);
+    pages_unmap_hidden(stack, STACK_BYTES);
 }
 
 static void release(void *stack) {

@@ -1,5 +1,6 @@
 #include "heap/shadow.h"
 
+#include "heap/alone.h"
 #include "os/bytes.h"
 #include "os/pages.h"
 
@@ -8,8 +9,7 @@
 
 enum {
     ENTRIES_IN_LINE = MOAT_LINE / MOAT_GRANULE,
-    LEAST_PURGE = 64 * KIB,  // less of the shadow is quicker to fill than to fault in again
-    MOST_REFUSED = 32 * MIB, // the rest of a larger block faults once it is freed
+    LEAST_PURGE = 64 * KIB, // less of the shadow is quicker to fill than to fault in again
 };
 
 typedef uint16_t line_entries
@@ -131,7 +131,8 @@ void shadow_note_resizing(struct block before, const void *start) {
 
 void shadow_note_freeing(struct block block) {
     shadow_remove_long(block.start, block.size);
-    shadow_refuse(block.start, block.size < MOST_REFUSED ? limit_of(block) : block.start + UNIT);
+    // The rest of a block that is alone faults once it is freed.
+    shadow_refuse(block.start, block.size < ALONE_SIZE ? limit_of(block) : block.start + UNIT);
 }
 
 void shadow_forget_units(size_t first, size_t count) {

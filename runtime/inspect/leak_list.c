@@ -130,6 +130,6 @@ int leak_list_print(const struct listing *listing, int descriptor) {
                     ? output_write_patiently(descriptor, buffer, batch.text.length)
                     : ENOMEM;
     }
-    pages_unmap(buffer - page_size, BATCH_BYTES + 2 * page_size);
+    pages_unmap_hidden(buffer, BATCH_BYTES);
     return error;
 }

@@ -50,8 +50,7 @@ size_t numbering_add(struct numbering *numbering, uintptr_t key) {
 
 void numbering_release(struct numbering *numbering) {
     if (numbering->entries != NULL) {
-        pages_unmap((char *)numbering->entries - page_size,
-                    numbering->capacity * sizeof(struct numbered) + 2 * page_size);
+        pages_unmap_hidden(numbering->entries, numbering->capacity * sizeof(struct numbered));
     }
     *numbering = (struct numbering){0};
 }

@@ -21,7 +21,7 @@ static bool grow(void) {
     }
     if (capacity != 0) {
         bytes_copy(members, roster.members, roster.count * sizeof *members);
-        pages_unmap((char *)roster.members - page_size, bytes_for(capacity) + 2 * page_size);
+        pages_unmap_hidden(roster.members, bytes_for(capacity));
     }
     roster.members = members;
     capacity = larger;

@@ -78,7 +78,7 @@ int snapshot_write(int descriptor, enum scope scope, uintptr_t floor) {
         int write_error = output.recording.error ?: flush(&output.recording);
         error = error ?: write_error;
         recording_release(&output.recording);
-        pages_unmap(buffer - page_size, BUFFER_BYTES + 2 * page_size);
+        pages_unmap_hidden(buffer, BUFFER_BYTES);
     }
     scan_release(&census.scan);
     return buffer != NULL ? error : ENOMEM;

@@ -34,7 +34,7 @@ int run_aside(int work(void *argument), void *argument) {
         errand.result = work(argument);
     }
     if (stack != NULL) {
-        pages_unmap(stack - page_size, STACK_BYTES + 2 * page_size);
+        pages_unmap_hidden(stack, STACK_BYTES);
     }
     signal_mask_change(SIG_SETMASK, mask);
     return errand.result;

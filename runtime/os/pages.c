@@ -96,6 +96,10 @@ void *pages_map_sparse(size_t bytes) {
     return start;
 }
 
+void pages_unmap_hidden(void *address, size_t bytes) {
+    pages_unmap((char *)address - page_size, bytes + 2 * page_size);
+}
+
 void *pages_map_hidden(size_t bytes) {
     void *hint = pages_hidden_place();
     size_t total = bytes + 2 * page_size;

@@ -17,6 +17,7 @@ enum map_result pages_map_at(void *address, size_t bytes);
 bool pages_reserve_at(void *address, size_t bytes);
 // Maps zeroed memory at a random address, with an inaccessible page on each side. NULL on failure.
 void *pages_map_hidden(size_t bytes);
+void pages_unmap_hidden(void *address, size_t bytes);
 // Maps zeroed memory that counts for nothing until it is touched, and is in no core dump. Far from
 // the heap, at a random address. NULL on failure.
 void *pages_map_sparse(size_t bytes);

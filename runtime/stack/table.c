@@ -24,7 +24,7 @@ static bool ensure_chunk(size_t index) {
     if (!__atomic_compare_exchange_n(&record_chunks[index], &none, chunk, false, __ATOMIC_ACQ_REL,
                                      __ATOMIC_ACQUIRE) &&
         index != 0) {
-        pages_unmap((char *)chunk - page_size, CHUNK_BYTES + 2 * page_size);
+        pages_unmap_hidden(chunk, CHUNK_BYTES);
     }
     return true;
 }
