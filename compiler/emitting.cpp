@@ -130,21 +130,17 @@ class Emitter {
 
     // From the root to the anchor.
     Value *offset_of(const Span &span) {
+        if (!leads_to(span.anchor, span.root)) {
+            return builder_.CreateSub(number(span.anchor), number(span.root));
+        }
         Value *offset = constant(0);
-        Value *pointer = span.anchor;
-        for (; pointer != span.root && isa<GEPOperator>(pointer);
+        for (Value *pointer = span.anchor; pointer != span.root;
              pointer = cast<GEPOperator>(pointer)->getPointerOperand()) {
-            if (!leads_to(pointer, span.root)) {
-                break;
-            }
             offset = builder_.CreateAdd(
                 emitGEPOffset(&builder_, function_.getDataLayout(), cast<User>(pointer), true),
                 offset);
         }
-        return pointer == span.root
-                   ? offset
-                   : builder_.CreateAdd(builder_.CreateSub(number(pointer), number(span.root)),
-                                        offset);
+        return offset;
     }
 
     static bool leads_to(Value *pointer, Value *root) {

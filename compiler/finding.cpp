@@ -214,7 +214,7 @@ class Finder {
             return;
         }
         for (Use &use : instruction.operands()) {
-            if (!is_plain_pointer(use) || isa<PHINode>(instruction) || stays_local(use)) {
+            if (!is_plain_pointer(use) || stays_local(use)) {
                 continue;
             }
             if (is_for_libc(use) && !is_exempt(instruction)) {

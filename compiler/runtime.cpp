@@ -68,7 +68,6 @@ CallInst *Runtime::call_aside(IRBuilderBase &builder, StringRef name, Type *resu
     Function *thunk = module_.getFunction(thunk_name);
     if (thunk == nullptr) {
         thunk = shared_function(thunk_name, type_for(result, given));
-        thunk->setCallingConv(CallingConv::PreserveMost);
         IRBuilder<> inside(&thunk->getEntryBlock());
         Function *rest = thunk;
         if (shortcut) {
