@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 from . import processes, recompiled
 from .build import BenchError, note
@@ -26,24 +25,17 @@ COMPILING = "compile time"
 def run(name: str, compiler: str) -> tuple[float, int, str]:
     """Gives seconds, the largest process's peak in KiB, and a digest of the output."""
     with TemporaryDirectory() as folder:
-        output, peak = Path(folder, "output"), Path(folder, "peak")
+        peak = Path(folder, "peak")
         command = ["/usr/bin/time", "-f%M", f"-o{peak}", "env", "-C"]
         command += [str(recompiled.folder_of(name, compiler)), "sh", "-ec", PROJECTS[name].workload]
-        start = perf_counter()
-        with processes.started(command, recompiled.settings_for(compiler), output) as process:
-            if not processes.ends_within(process.pid, processes.TIMEOUT_SECONDS):
-                raise BenchError(f"{name} with {compiler} did not end in time")
-            seconds = perf_counter() - start
-            if process.wait() != 0 or processes.has_report(output):
-                raise BenchError(f"{name} with {compiler} failed: {processes.errors(output)}")
-        return seconds, int(peak.read_text()), hashlib.sha256(output.read_bytes()).hexdigest()
+        output, seconds = processes.run(command, recompiled.settings_for(compiler))
+        return seconds, int(peak.read_text()), hashlib.sha256(output).hexdigest()
 
 
 def race(name: str, compilers: list[str], runs: int) -> Iterator[Reading]:
     digests = set()
     for number in range(runs):
-        first = number % len(compilers)
-        for compiler in compilers[first:] + compilers[:first]:
+        for compiler in processes.in_turn(compilers, number):
             seconds, peak, digest = run(name, compiler)
             digests.add(digest)
             yield Reading(f"{name} {TIME}", compiler, number, seconds)

@@ -1,8 +1,6 @@
 """The cycle collector against CPython's on the same garbage, and the length of its slices."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from . import processes
 from .allocators import Allocator
@@ -30,19 +28,6 @@ SLICE_FIGURES = [SLICED, LONGEST, LONGEST_WORKING, NEARLY_LONGEST]
 MODES = {" with `MOAT_TRUST_TOUCHES`": ["trust"], " by default": []}
 
 
-def run(command: list[str], settings: dict[str, str]) -> list[str]:
-    what = " ".join(command)
-    with TemporaryDirectory() as folder:
-        output = Path(folder, "output")
-        with processes.started(command, settings, output) as process:
-            if not processes.ends_within(process.pid, processes.TIMEOUT_SECONDS):
-                raise BenchError(f"{what} did not end in time")
-            if process.wait() != 0 or processes.has_report(output):
-                failure = f"status {process.returncode}: {processes.errors(output)}"
-                raise BenchError(f"{what} failed with {failure}")
-        return output.read_text().split()
-
-
 def measure_round(moat: Allocator, shape: str, number: int) -> Iterator[Reading]:
     graph = [shape, str(OBJECTS)]
     own = [str(native("cycle_collector")), *graph]
@@ -54,10 +39,10 @@ def measure_round(moat: Allocator, shape: str, number: int) -> Iterator[Reading]
     for mode, arguments in MODES.items():
         names = [name + mode for name in SLICE_FIGURES]
         runs.append(([*own, str(SLICE_MICROSECONDS), *arguments], moat.settings(), names))
-    first = number % len(runs)
     checksums = set()
-    for command, settings, names in runs[first:] + runs[:first]:
-        checksum, *figures = run(command, settings)
+    for command, settings, names in processes.in_turn(runs, number):
+        output, _ = processes.run(command, settings)
+        checksum, *figures = output.split()
         checksums.add(checksum)
         for name, figure in zip(names, figures, strict=True):
             yield Reading(shape, name, number, float(figure))

@@ -7,12 +7,17 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import TypeVar
 
-from .build import ENVIRONMENT
+from .build import ENVIRONMENT, BenchError
 
 TIMEOUT_SECONDS = 600
 # The status of `moat leaks` when it has found one.
 LEAKED = 23
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -60,3 +65,25 @@ def errors(output: Path) -> str:
 
 def has_report(output: Path) -> bool:
     return b"\nmoat:" in b"\n" + output.with_suffix(".errors").read_bytes()
+
+
+def run(command: list[str], settings: dict[str, str]) -> tuple[bytes, float]:
+    """Gives the output and the seconds of a command that must succeed, with no report."""
+    what = " ".join(command)
+    with TemporaryDirectory() as folder:
+        output = Path(folder, "output")
+        start = perf_counter()
+        with started(command, settings, output) as process:
+            if not ends_within(process.pid, TIMEOUT_SECONDS):
+                raise BenchError(f"{what} did not end in time")
+            seconds = perf_counter() - start
+            if process.wait() != 0 or has_report(output):
+                failure = f"status {process.returncode}: {errors(output)}"
+                raise BenchError(f"{what} failed with {failure}")
+        return output.read_bytes(), seconds
+
+
+def in_turn(sides: list[T], number: int) -> list[T]:
+    """Each round starts with another side."""
+    first = number % len(sides)
+    return sides[first:] + sides[:first]

@@ -3,8 +3,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from . import processes
 from .build import BENCH, BUILD, GENERATED, BenchError, note
@@ -35,23 +33,12 @@ def build(target: str) -> None:
             raise BenchError(f"cannot build {target}; see whether make sandbox works")
 
 
-def run(*arguments: str) -> list[str]:
-    with TemporaryDirectory() as folder:
-        output = Path(folder, "output")
-        with processes.started([str(PROGRAM), *arguments], {}, output) as process:
-            if not processes.ends_within(process.pid, processes.TIMEOUT_SECONDS):
-                raise BenchError(f"{PROGRAM.name} did not end in time")
-            if process.wait() != 0:
-                failure = f"status {process.returncode}: {processes.errors(output)}"
-                raise BenchError(f"{PROGRAM.name} failed with {failure}")
-        return output.read_text().splitlines()
-
-
 def measure(runs: int) -> list[Reading]:
     note("building the sandboxed codecs")
     build("bench_sandbox_codecs")
     note("decoding in sandboxes")
+    output, _ = processes.run([str(PROGRAM), "--readings", "--rounds", str(runs)], {})
     return [
         Reading(case, side, int(number), float(value))
-        for case, side, number, value in map(str.split, run("--readings", "--rounds", str(runs)))
+        for case, side, number, value in map(str.split, output.decode().splitlines())
     ]

@@ -49,12 +49,6 @@ def run(*command: object) -> bytes:
     return done.stdout
 
 
-def in_turn(sides: list[str], number: int) -> list[str]:
-    """Each round starts with another side."""
-    first = number % len(sides)
-    return sides[first:] + sides[:first]
-
-
 def clip(codec: str) -> Path:
     path = GENERATED / "clips" / CLIPS[codec]
     if is_stale(path, SOURCES / "clips.cpp", SOURCES / "clips.hpp", SOURCES / "main.cpp"):
@@ -72,7 +66,7 @@ def time_library(case: str, file: Path, runs: int) -> Iterator[Reading]:
     digests = {run(PROGRAM, "digest", case, side, file) for side in sides}
     lengths = set()
     for number in range(runs):
-        for side in in_turn(sides, number):
+        for side in processes.in_turn(sides, number):
             length, seconds = run(PROGRAM, "time", case, side, file).split()
             lengths.add(length)
             yield Reading(case, side, number, float(seconds))
@@ -116,7 +110,7 @@ def time_apache(runs: int) -> Iterator[Reading]:
         for server in servers.values():
             load(server, length)  # so that the pools are filled
         for number in range(runs):
-            for side in in_turn(APACHE_SIDES, number):
+            for side in processes.in_turn(APACHE_SIDES, number):
                 mean, tail = load(servers[side], length)
                 yield Reading(APACHE_MEAN, side, number, mean)
                 yield Reading(APACHE_TAIL, side, number, tail)
@@ -127,7 +121,7 @@ def time_bcrypt(runs: int) -> Iterator[Reading]:
     note("timing bcrypt")
     for number in range(runs):
         for case, way in BCRYPT_WAYS.items():
-            for side in in_turn(list(BCRYPT_ADDONS), number):
+            for side in processes.in_turn(list(BCRYPT_ADDONS), number):
                 script = (SOURCES / "time_bcrypt.js", BCRYPT_ADDONS[side], way, BCRYPT_PASSWORD)
                 stored, seconds = run("node", *script).decode().split()
                 check = "print crypt($ARGV[0], $ARGV[1])"
