@@ -1,11 +1,16 @@
 # The front door. CMake builds the C and C++, and Cargo the Rust.
 
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 CARGO_FLAGS := --release --locked --manifest-path cli/Cargo.toml --target-dir build/cargo
 CONFIGURE_TESTS := cmake -S . -B build/test -G Ninja -DMOAT_TESTS=ON -DMOAT_SANDBOX=ON --log-level=WARNING
 MAKEFLAGS += --no-print-directory
 
-.PHONY: default all library command examples sandbox compiler demo test test-cpython test-recompiled test-aarch64 lint bench clean
+COMMAND_SOURCES := $(shell find cli/src cli/build.rs cli/Cargo.* runtime/options runtime/os \
+	sandbox/guest include/moat/sandbox/modules.h)
+
+.PHONY: default all library command examples sandbox compiler installable install packages demo \
+	test test-cpython test-recompiled test-aarch64 soak lint bench clean
 
 default: library command
 
@@ -15,7 +20,10 @@ library:
 	cmake -S . -B build --log-level=WARNING
 	cmake --build build --parallel $(JOBS)
 
-command:
+command: build/moat
+
+# A rule of its own, so that `sudo make install` needs no cargo once it is built.
+build/moat: $(COMMAND_SOURCES)
 	cargo build $(CARGO_FLAGS)
 	install build/cargo/release/moat build/moat
 
@@ -25,13 +33,28 @@ examples: library
 sandbox:
 	scripts/setup sandbox
 	$(MAKE) command
-	cmake -S . -B build -DMOAT_SANDBOX=ON --log-level=WARNING
+	cmake -S . -B build -DMOAT_SANDBOX=ON -DMOAT_SANDBOX_EXAMPLES=ON --log-level=WARNING
 	cmake --build build --parallel $(JOBS) --target moat_sandbox sandbox_examples
 
 compiler:
 	scripts/setup compiler
 	cmake -S . -B build -DMOAT_COMPILER=ON --log-level=WARNING
 	$(MAKE) --jobs=2 default
+
+# Every part that the machine has the tools for. It installs no package.
+installable:
+	cmake -S . -B build -DMOAT_SANDBOX=ON --log-level=WARNING \
+		$(if $(shell command -v llvm-config-19),-DMOAT_COMPILER=ON)
+	$(MAKE) --jobs=2 default
+
+install: installable
+	DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(PREFIX)"
+	@test -f build/moat-checks.so || echo "moat cc is left out; it needs the package llvm-19-dev"
+
+packages:
+	scripts/setup packages
+	$(MAKE) installable
+	packaging/build build build/packages
 
 demo:
 	scripts/setup demo
@@ -40,7 +63,7 @@ demo:
 
 test:
 	scripts/setup test
-	$(MAKE) compiler
+	$(MAKE) installable
 	$(CONFIGURE_TESTS)
 	cmake --build build/test --parallel $(JOBS)
 	cd build/test && ctest --parallel $(JOBS) --output-on-failure --progress $(CTEST_ARGS)
@@ -59,6 +82,11 @@ test-recompiled:
 test-aarch64:
 	scripts/setup aarch64
 	tests/aarch64.sh build/aarch64
+
+soak:
+	scripts/setup soak
+	$(MAKE) installable examples
+	tests/soak/run $(SOAK_ARGS)
 
 lint:
 	scripts/setup lint

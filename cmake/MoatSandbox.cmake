@@ -7,29 +7,12 @@ if(CMAKE_VERSION VERSION_LESS 3.24)
 endif()
 cmake_policy(VERSION 3.24)
 
-cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH _moat_root)
-set(MOAT_COMMAND "${_moat_root}/build/moat" CACHE FILEPATH "The moat command")
-unset(_moat_root)
-
-# Runs when all folders have been read, since any of them may define the target.
-function(_moat_import_host_library)
-    if(TARGET moat_sandbox)
-        return()
-    endif()
-    cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)
-    if(NOT EXISTS "${root}/build/libmoat_sandbox.a")
-        message(FATAL_ERROR "${root}/build/libmoat_sandbox.a is missing. Run make sandbox in ${root}")
-    endif()
-    add_library(moat_sandbox STATIC IMPORTED GLOBAL)
-    set_target_properties(moat_sandbox PROPERTIES
-        IMPORTED_LOCATION "${root}/build/libmoat_sandbox.a"
-        IMPORTED_LINK_INTERFACE_LANGUAGES CXX
-        INTERFACE_INCLUDE_DIRECTORIES "${root}/include"
-        INTERFACE_COMPILE_FEATURES cxx_std_17
-        INTERFACE_LINK_OPTIONS LINKER:-z,nodelete
-        INTERFACE_LINK_LIBRARIES "-pthread;m")
-endfunction()
-cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _moat_import_host_library)
+# Inside Moat's own tree. The installed package has set it already.
+if(NOT MOAT_COMMAND)
+    cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH _moat_root)
+    find_program(MOAT_COMMAND moat HINTS "${_moat_root}/build" DOC "The moat command")
+    unset(_moat_root)
+endif()
 
 function(_moat_make_absolute list)
     set(paths "")
@@ -108,6 +91,10 @@ function(moat_sandbox_bind target)
         message(FATAL_ERROR "moat_sandbox_bind: LIBRARIES or SOURCES is needed")
     endif()
 
+    if(NOT MOAT_COMMAND)
+        message(FATAL_ERROR "moat_sandbox_bind: the moat command was not found. Set MOAT_COMMAND")
+    endif()
+
     set(out "${CMAKE_CURRENT_BINARY_DIR}/${target}.bound")
     set(header "${out}/${bind_NAME}_sandbox.hpp")
     set(archive "${out}/lib${bind_NAME}_sandbox.a")
@@ -153,7 +140,7 @@ function(moat_sandbox_bind target)
     target_include_directories(${target} INTERFACE "${out}")
     target_include_directories(${target} SYSTEM INTERFACE ${bind_INCLUDE_DIRECTORIES})
     target_compile_definitions(${target} INTERFACE ${bind_DEFINITIONS})
-    target_link_libraries(${target} INTERFACE "${archive}" moat_sandbox m)
+    target_link_libraries(${target} INTERFACE "${archive}" moat::sandbox m)
 
     # Only moat::none needs the library in the host.
     if(library_files AND (NOT bind_BACK_ENDS OR "none" IN_LIST bind_BACK_ENDS))

@@ -2,7 +2,7 @@
 find_package(Threads REQUIRED)
 
 add_subdirectory(gallery)
-if(MOAT_SANDBOX)
+if(MOAT_SANDBOX AND MOAT_SANDBOX_EXAMPLES)
     add_subdirectory(sandbox)
 endif()
 

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define MOAT_VERSION "0.1.0"
+
 /* These functions look only at the address, so GCC need not warn about what it points to. */
 #if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
 #define MOAT_ADDRESS_ONLY __attribute__((access(none, 1)))

@@ -14,6 +14,7 @@ function(moat_object_library name)
         POSITION_INDEPENDENT_CODE ON
         C_VISIBILITY_PRESET hidden)
     target_compile_options(${name} PRIVATE
+        -O2 # in any kind of build: code that runs before relocation must not call helpers
         -Wconversion -Wshadow -Wmissing-prototypes
         -fno-plt
         -fno-lto # the archive is made with objcopy, and replaced symbols must stay replaceable
@@ -21,6 +22,11 @@ function(moat_object_library name)
         -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free
         -U_FORTIFY_SOURCE)
 endfunction()
+
+# Every process maps this code, and none spends time in it.
+file(GLOB cold_sources CONFIGURE_DEPENDS options/*.c report/*.c fault/*.c inspect/control*.c
+    inspect/statistics*.c inspect/record_file.c inspect/tasks.c)
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Os)
 
 moat_object_library(moat_objects ${core_sources} ${shim_sources})
 # Not in the archive: in a static program, glibc's own functions would have no names left.
@@ -68,8 +74,13 @@ set_target_properties(moat moat_static PROPERTIES
     OUTPUT_NAME moat
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_include_directories(moat INTERFACE ../include)
-target_include_directories(moat_static INTERFACE ../include)
+# What a release exports stays for good, so this number never changes.
+set_target_properties(moat PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(moat_static PROPERTIES EXPORT_NAME static)
+add_library(moat::moat ALIAS moat)
+add_library(moat::static ALIAS moat_static)
+target_include_directories(moat INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(moat_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 # Otherwise the linker leaves Moat out of a program whose own code does not seem to call malloc.
 target_link_options(moat INTERFACE LINKER:--no-as-needed)

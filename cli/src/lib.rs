@@ -1,9 +1,10 @@
 //! The `moat` command. A module uses only those listed above it:
 //!
 //! - `message`: failures, exit statuses and one-line warnings
-//! - `options`: the library's option table, and the text of `MOAT_OPTIONS`
+//! - `options`: the library's option table, the text of `MOAT_OPTIONS`, and the config file
 //! - `program`: whether Moat can be preloaded into an executable
 //! - `launch`: finding the library and the program, and becoming that program
+//! - `status`: whether Moat serves a running process
 //! - `symbols`: debug files by build id, and the source lines in them
 //! - `report`: reading, grouping and showing saved reports
 //! - `recording`: reading recordings, naming their stacks, and running a command that makes them
@@ -17,6 +18,7 @@
 //! - `bench`: suites, races, their statistics and their pages
 //! - `compile`: the command line of clang, with the checks
 //! - `sandbox`: bindings that let C++ call a C library in a sandbox
+//! - `manual`: man pages and shell completions
 //! - `commands`: one module for each subcommand
 
 mod bench;
@@ -26,6 +28,7 @@ mod compile;
 mod control;
 mod launch;
 mod leaks;
+mod manual;
 mod message;
 mod monitor;
 mod options;
@@ -34,23 +37,16 @@ mod program;
 mod recording;
 mod report;
 mod sandbox;
+mod status;
 mod symbols;
 mod trace;
 mod watch;
 
 use clap::Parser;
 
-/// Run unmodified programs on Moat, a hardened malloc for Linux
-#[derive(Parser)]
-#[command(name = "moat", version)]
-struct Arguments {
-    #[command(subcommand)]
-    command: commands::Command,
-}
-
 /// Does what the process's arguments ask, and returns the exit status.
 pub fn main() -> u8 {
-    match Arguments::parse().command.execute() {
+    match commands::Arguments::parse().command.execute() {
         Ok(status) => status,
         Err(failure) => {
             message::say(&failure.message);

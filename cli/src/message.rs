@@ -35,6 +35,18 @@ pub fn say(message: &str) {
     });
 }
 
+/// Writes to stdout. A reader that has had enough is no failure.
+pub fn print_lines(mut lines: impl Iterator<Item = String>) -> Result<(), Failure> {
+    let mut out = io::stdout().lock();
+    match lines.try_for_each(|line| writeln!(out, "{line}")) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
+            Status::Failed,
+            format!("cannot write to standard output: {}", reason(&error)),
+        )),
+        _ => Ok(()),
+    }
+}
+
 /// Whether a terminal might act on the character, or reorder the text around it.
 pub fn is_control(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heap/explain.h"
+#include "os/tags.h"
 
 #include <signal.h>
 
@@ -22,6 +23,10 @@ INTERNAL bool crash_dumps_memory;
 static inline bool crash_has_address(const struct crash *crash) {
     return (crash->signal == SIGSEGV || crash->signal == SIGBUS) &&
            crash->details->si_code != SI_KERNEL;
+}
+
+static inline bool crash_is_of_tags(const struct crash *crash) {
+    return tags_are_on() && crash->signal == SIGSEGV && crash->details->si_code == SEGV_MTESERR;
 }
 
 // Takes a struct crash. Needs a few KiB of stack, besides what the report does.

@@ -3,9 +3,11 @@
 #include "fault/machine.h"
 #include "fault/memory.h"
 #include "fault/operands.h"
+#include "heap/tagging.h"
 #include "os/modules.h"
 #include "os/pages.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // How far below the stack pointer a push or a probe reaches, and how large a frame is believed.
@@ -93,6 +95,36 @@ static void diagnose_heap(struct diagnosis *diagnosis, const char *address, enum
     }
 }
 
+// The kernel leaves the tag out of the address, so it is that of the register nearest to it.
+static const void *with_tag_of_access(const struct fault *fault, uintptr_t address) {
+    uintptr_t tag = address & tag_mask;
+    size_t least = tag != 0 ? 0 : SIZE_MAX;
+    for (size_t index = 0; index < fault->register_count; index++) {
+        uintptr_t value = fault->registers[index].value;
+        size_t distance = (size_t)labs((long)((value & ~tag_mask) - address));
+        if ((value & tag_mask) != 0 && distance < least) {
+            least = distance;
+            tag = value & tag_mask;
+        }
+    }
+    return (const void *)(address | tag);
+}
+
+// A pointer has strayed from the block that has its tag. If no neighbour has, it is stale.
+static void diagnose_tags(struct diagnosis *diagnosis, uintptr_t address) {
+    const char *plain = untagged((const void *)address);
+    const char *owner = tagging_find_owner(with_tag_of_access(diagnosis->fault, address));
+    struct subject *block = &diagnosis->violation->block;
+    *block = explain_block(owner ?: plain, 0);
+    say_access(diagnosis, (uintptr_t)plain, false);
+    if (block->start != NULL) {
+        say_block(diagnosis, block, plain);
+    }
+    conclude(diagnosis, owner != NULL ? OUTSIDE_BLOCK : FREED_MEMORY, "heap",
+             owner != NULL || block->is_freed ? ", as its memory tag shows"
+                                              : ", with the memory tag of an earlier or distant one");
+}
+
 // Above the stack pointer, it is an overflow only if that has itself left the stack.
 static bool is_stack_overflow(uintptr_t address, uintptr_t stack_pointer) {
     if (address < stack_pointer) {
@@ -178,7 +210,9 @@ void diagnose(struct diagnosis *diagnosis) {
                    : crash->signal == SIGBUS ? "SIGBUS: "
                    : crash->signal == SIGILL ? "SIGILL: "
                                              : "SIGFPE: ");
-    if (crash_has_address(crash)) {
+    if (crash_is_of_tags(crash)) {
+        diagnose_tags(diagnosis, (uintptr_t)crash->details->si_addr);
+    } else if (crash_has_address(crash)) {
         diagnose_address(diagnosis, (uintptr_t)crash->details->si_addr);
     } else if (crash->signal == SIGILL) {
         say(diagnosis, "illegal instruction");

@@ -74,7 +74,7 @@ static bool is_sure_to_recur(const struct crash *crash) {
     int code = crash->details->si_code;
     bool is_page_fault = crash->signal == SIGSEGV ? code == SEGV_MAPERR || code == SEGV_ACCERR
                                                   : crash->signal == SIGBUS && code == BUS_ADRERR;
-    return is_page_fault && !page_is_readable(crash->details->si_addr);
+    return crash_is_of_tags(crash) || (is_page_fault && !page_is_readable(crash->details->si_addr));
 }
 
 // The signal comes again when the handler has returned, so a core dump shows the program's own
@@ -131,7 +131,7 @@ static bool take_own_fault(struct crash *crash) {
         return false;
     }
     enum place place = explain_place(address);
-    if (place == PLACE_FOREIGN || place == PLACE_ORDINARY) {
+    if (place == PLACE_FOREIGN || (place == PLACE_ORDINARY && !crash_is_of_tags(crash))) {
         return false;
     }
     crash->can_be_absorbed = place == PLACE_SAMPLED && sample_can_absorb(address);

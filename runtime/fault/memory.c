@@ -1,6 +1,7 @@
 #include "fault/memory.h"
 
 #include "os/pages.h"
+#include "os/tags.h"
 
 #include <fcntl.h>
 #include <sys/syscall.h>
@@ -11,6 +12,7 @@ enum { LINE_BYTES = 256, READ_BYTES = 2048, FIELDS_BEFORE_NAME = 5 };
 
 size_t memory_read(void *to, uintptr_t from, size_t count) {
     size_t done = 0;
+    tags_overlook(true);
     for (; done < count; done++) {
         const volatile char *byte = (const volatile char *)(from + done);
         if ((done == 0 || (from + done) % page_size == 0) && !page_is_readable((void *)byte)) {
@@ -18,6 +20,7 @@ size_t memory_read(void *to, uintptr_t from, size_t count) {
         }
         ((char *)to)[done] = *byte;
     }
+    tags_overlook(false);
     return done;
 }
 

@@ -4,7 +4,7 @@
 #include "heap/lookup.h"
 #include "heap/shadow.h"
 
-const bool guard_is_linked = true; // see os/bytes.c
+const bool guard_is_linked = true; // see os/linkage.h
 
 static SLOW_PATH size_t variable_room(const void *pointer) {
     struct object object = variable_at(pointer);

@@ -55,8 +55,13 @@ static SLOW_PATH void *fill(void *to, int byte, size_t count, size_t known, stru
 }
 
 FAST_PATH void *fill_quickly(void *to, int byte, size_t count, size_t known, const char *name) {
-    if (LIKELY(count <= known) && surely_fits(to, count)) {
-        return ROUTINE(memset)(to, byte, count);
+    if (LIKELY(count <= known) && short_count_fits(to, count)) {
+        if (LIKELY(count <= SHORT_FILL_BYTES)) {
+            return fill_short(to, (uint8_t)byte, count);
+        }
+        if (LIKELY(count <= PTRDIFF_MAX)) {
+            return ROUTINE(memset)(to, byte, count);
+        }
     }
     return fill(to, byte, count, known, CALL(name));
 }

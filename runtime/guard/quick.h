@@ -4,6 +4,7 @@
 
 #include "guard/check.h"
 #include "heap/shadow.h"
+#include "os/bytes.h"
 
 #if defined(__aarch64__)
 #include <arm_neon.h>
@@ -107,8 +108,6 @@ FAST_PATH ptrdiff_t glance(enum stop stop, const char *text, const char *other, 
 }
 
 enum { SHORT_BYTES = 4 * sizeof(chunk) };
-
-typedef uint32_t four_bytes __attribute__((aligned(1), may_alias));
 
 // Copies one to four pieces' worth with no branch: up to two, the inner pieces repeat the outer.
 // Every load comes before any store.

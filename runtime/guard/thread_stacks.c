@@ -4,8 +4,6 @@
 
 #include <pthread.h>
 
-const bool stacks_are_watched = true;
-
 GUARDED(int, pthread_attr_setstack, pthread_attr_t *attributes, void *start, size_t bytes) {
     POKE(stack_was_supplied, true);
     return NEXT(pthread_attr_setstack)(attributes, start, bytes);

@@ -9,8 +9,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-bool syscall_is_watched = true;
-
 static SLOW_PATH long wait_call(long number, long first, long second, long third, long fourth,
                                 long fifth, long sixth) {
     bool has_deadline = number == SYS_futex && (second & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET;

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "heap/size_class.h"
+#include "os/tags.h"
 
 typedef uint64_t map_entry;
 
@@ -58,7 +59,7 @@ FAST_PATH bool is_slab(map_entry entry) {
 }
 
 FAST_PATH size_t unit_of(const void *address) {
-    return ((uintptr_t)address - address_map.base) >> UNIT_SHIFT;
+    return ((uintptr_t)untagged(address) - address_map.base) >> UNIT_SHIFT;
 }
 
 FAST_PATH char *unit_address(size_t unit) {

@@ -6,7 +6,7 @@
 #include "os/bytes.h"
 #include "os/pages.h"
 
-enum { OUTBOUND_STACK = 64, OUTBOUND_DELAY = 4 };
+enum { OUTBOUND_STACK = 128, OUTBOUND_DELAY = 4, ARENA_GROUPS = 8, CLASS_GROUPS = 16 };
 
 // Fills the empty places in a queue. It is never held, so whoever takes it from the stack drops it.
 static const slot_state never_held = STATE_AVAILABLE;
@@ -88,6 +88,31 @@ bool bin_flush(struct bin *bin, size_t keep) {
     bool purged = arenas_give(bin->top + keep, bin_ready_count(bin) - keep);
     bin->top = slide(bin->bottom - keep, bin->top, keep);
     return purged;
+}
+
+// A few arenas and classes share each.
+static size_t group_of(struct slot slot) {
+    map_entry entry = entry_at(unit_of(slot.start));
+    return entry_tag(entry) % ARENA_GROUPS * CLASS_GROUPS + entry_detail(entry) % CLASS_GROUPS;
+}
+
+SLOW_PATH void bin_sort(struct bin *bin) {
+    size_t count = bin_ready_count(bin);
+    uint8_t groups[OUTBOUND_STACK];
+    uint8_t places[ARENA_GROUPS * CLASS_GROUPS] = {0};
+    struct slot copy[OUTBOUND_STACK];
+    for (size_t index = 0; index < count; index++) {
+        copy[index] = bin->top[index];
+        groups[index] = (uint8_t)group_of(copy[index]);
+        places[groups[index]]++;
+    }
+    for (size_t group = 0, passed = 0; group < COUNT_OF(places); group++) {
+        passed += places[group];
+        places[group] = (uint8_t)passed;
+    }
+    for (size_t index = 0; index < count; index++) {
+        bin->top[--places[groups[index]]] = copy[index];
+    }
 }
 
 static struct slot *queued(const struct bin *bin, size_t age) {

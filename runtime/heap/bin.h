@@ -84,6 +84,10 @@ void bin_lengthen(struct bin *bin, size_t class);
 // units of any new slab.
 size_t bin_refill(struct bin *bin, size_t class, size_t arena, uint64_t *placement);
 
+// For the outbound bin. Puts slots of one arena and class together, so that each lock is taken, and
+// each slab visited, about once.
+void bin_sort(struct bin *bin);
+
 // These return slots to their arenas, and are true if memory went back to the system.
 
 // All but the top `keep` ready slots.

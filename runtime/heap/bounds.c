@@ -41,6 +41,9 @@ void bounds_clear(size_t first, size_t count) {
 }
 
 void bounds_set_slab(const struct slab *slab) {
+    if (tags_are_on()) {
+        return; // the guard's quick paths read whole vectors, which may reach the next slot
+    }
     size_t slot_size = size_classes[slab->class].slot_size;
     size_t count = slab_state_count(slab);
     ptrdiff_t distance = (intptr_t)&slab->states[count - 1] - (intptr_t)bounds.table;

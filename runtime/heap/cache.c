@@ -17,6 +17,7 @@ enum {
     LARGEST_CROWDED_SLOT = 1024, // with more threads than arenas, larger slots never get one
     LARGEST_IDLE_SLOT = 1024,    // the quarantine of larger ones ends when their bin lies idle
     LARGEST_WAITING_SLOT = 16 * 1024, // a larger one waits alone in the outbound queue
+    FEWEST_TO_SORT = 16,
     COMMON_ARENA = 0,
     IDLE_CHECK_UNITS = MIB / UNIT,
     NEARLY_EMPTY_BYTES = 16 * MIB,
@@ -135,6 +136,9 @@ static void relieve(struct cache *cache, size_t class) {
     struct bin *bin = &cache->bins[class];
     bool was_full = bin->top == bin->limit;
     bool stays_short = cache->shrinking && class != OUTBOUND;
+    if (class == OUTBOUND && bin_ready_count(bin) >= FEWEST_TO_SORT) {
+        bin_sort(bin);
+    }
     if (bin_flush(bin, class == OUTBOUND || stays_short ? 0 : bin_ready_count(bin) / 2)) {
         if (arena_lent_bytes(cache->arena) < NEARLY_EMPTY_BYTES) {
             shrink(cache);

@@ -5,13 +5,12 @@
 #pragma once
 
 #include "heap/settings.h"
+#include "os/bytes.h"
 #include "os/random.h"
 
 #if defined(__x86_64__)
 #include <emmintrin.h>
 #endif
-
-typedef uint64_t vector __attribute__((vector_size(16), aligned(1), may_alias));
 
 enum { CANARY_BYTES = sizeof(vector) };
 

@@ -8,8 +8,10 @@
 #include "os/pages.h"
 
 enum {
-    // Memory that a hypervisor must supply takes up to half of this, but so it does in small pages.
     SLOW_FAULT_NANOSECONDS = 10000000,
+    // A huge page also spares misses in the TLB, so it may cost this many times as much to get.
+    WORTH_IN_SMALL_PAGES = 2,
+    SMOOTHING = 8,
     SHORTEST_PAUSE_UNITS = 16 * MIB / UNIT,
     LONGEST_PAUSE_UNITS = 128 * SHORTEST_PAUSE_UNITS,
 
@@ -21,6 +23,7 @@ enum {
 static size_t huge_inside_count;
 
 // Hints: an update that is lost to a race does no harm.
+static size_t small_page_nanoseconds; // lately, for as much as a huge page; 0 if unknown
 static size_t pause_left;
 static size_t next_pause = SHORTEST_PAUSE_UNITS;
 
@@ -40,12 +43,22 @@ void huge_page_touch(char *address) {
     uint64_t before = clock_nanoseconds();
     *(volatile char *)address = 0;
     size_t pause = PEEK(next_pause);
-    if (clock_nanoseconds() - before > SLOW_FAULT_NANOSECONDS) {
+    size_t worth = WORTH_IN_SMALL_PAGES * PEEK(small_page_nanoseconds) ?: SIZE_MAX;
+    if (clock_nanoseconds() - before > min_size(worth, SLOW_FAULT_NANOSECONDS)) {
         POKE(pause_left, pause);
         POKE(next_pause, min_size(2 * pause, LONGEST_PAUSE_UNITS));
     } else {
         POKE(next_pause, max_size(pause - 1, SHORTEST_PAUSE_UNITS));
     }
+}
+
+void small_pages_populate(void *address, size_t bytes) {
+    uint64_t before = clock_nanoseconds();
+    pages_populate(address, bytes);
+    size_t cost = (clock_nanoseconds() - before) * (HUGE_PAGE_UNITS * UNIT) / bytes;
+    size_t known = PEEK(small_page_nanoseconds) ?: cost;
+    // One that was interrupted must not count for much.
+    POKE(small_page_nanoseconds, known - known / SMOOTHING + min_size(cost, 2 * known) / SMOOTHING);
 }
 
 void huge_pages_note_missed(size_t units) {

@@ -1,8 +1,9 @@
 // Whether huge pages are worth asking for just now.
 //
 // One huge fault is usually ten times quicker than the small ones that it replaces. But it can be
-// ten times slower, when the kernel must compact memory first. So the faults are timed, and after a
-// slow one the heap does without until it has grown well.
+// far slower: when the kernel must compact memory first, or has handed its free huge pages back to
+// a hypervisor. So both kinds are timed, and after a slow one the heap does without until it has
+// grown well.
 #pragma once
 
 #include "heap/run.h"
@@ -14,6 +15,8 @@ size_t huge_pages_in_force(void);
 
 // Faults in the huge page around `address`, which holds zeros and is the caller's.
 void huge_page_touch(char *address);
+// Faults in fresh pages of ordinary size, which shows what those cost.
+void small_pages_populate(void *address, size_t bytes);
 
 // Counts memory that would have had huge pages, had they paid.
 void huge_pages_note_missed(size_t units);

@@ -61,21 +61,31 @@ void sample_forget(size_t first_unit) {
     unit_records[first_unit].seals = 0;
 }
 
-// A run that cannot be opened again is never used again.
-static void give_back(struct run run) {
-    if (pages_unseal(unit_address(run.first), guards_usable_bytes(run),
-                     unit_records[run.first].seals)) {
-        sample_forget(run.first);
-        span_retire(run, page_size);
+static void enqueue(struct samples *samples, struct run run) {
+    *(samples->waiting_units != 0 ? &unit_records[samples->newest].next : &samples->oldest) =
+        (uint32_t)run.first;
+    samples->newest = (uint32_t)run.first;
+    samples->waiting_units += run.length;
+}
+
+// A run that cannot be opened just now joins the queue, and gets another turn.
+static bool give_back(struct run run) {
+    if (!pages_unseal(unit_address(run.first), guards_usable_bytes(run),
+                      unit_records[run.first].seals)) {
+        enqueue(samples_of(run.pool), run);
+        return false;
     }
+    sample_forget(run.first);
+    span_retire(run, page_size);
+    return true;
 }
 
 static void shorten_queue(struct samples *samples, size_t keep_units) {
-    while (samples->waiting_units > keep_units) {
+    for (bool goes_on = true; goes_on && samples->waiting_units > keep_units;) {
         struct run run = run_at(samples->oldest);
         samples->oldest = unit_records[run.first].next;
         samples->waiting_units -= run.length;
-        give_back(run);
+        goes_on = give_back(run);
     }
 }
 
@@ -171,13 +181,6 @@ bool sample_claim(struct block block) {
     }
     lock_release(&window_lock);
     return won;
-}
-
-static void enqueue(struct samples *samples, struct run run) {
-    *(samples->waiting_units != 0 ? &unit_records[samples->newest].next : &samples->oldest) =
-        (uint32_t)run.first;
-    samples->newest = (uint32_t)run.first;
-    samples->waiting_units += run.length;
 }
 
 void sample_release(struct block block, bool forever) {

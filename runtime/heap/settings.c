@@ -5,6 +5,7 @@
 #include "heap/waiting.h"
 #include "options/record.h"
 #include "os/random.h"
+#include "os/tags.h"
 
 // At this rate or a higher one, a change reaches every thread's very next malloc.
 enum { PROMPT_SAMPLE_RATE = 64 };
@@ -32,7 +33,10 @@ void settings_apply(struct settings *own, const struct options *options) {
 
     bool samples_often = value[OPTION_SAMPLE] != 0 && value[OPTION_SAMPLE] <= PROMPT_SAMPLE_RATE;
     enum record_kind record = record_kind(value[OPTION_RECORD]);
-    bool unwatched = record != RECORD_CALLS && !samples_often;
+    bool is_diverted = !value[OPTION_ENABLED] || tags_are_on();
+    POKE(own->is_opted_out, !value[OPTION_ENABLED]);
+    POKE(own->has_detour, is_diverted || record >= RECORD_CALLS);
+    bool unwatched = record != RECORD_CALLS && !samples_often && !is_diverted;
     bool untraced = unwatched && !traces_all(value[OPTION_TRACE]);
     bool as_they_come = !(value[OPTION_ZERO] & ZERO_ALLOC) && value[OPTION_RANDOM] != RANDOM_ORDER;
     bool plain = untraced && as_they_come && !is_shadowed;
@@ -66,7 +70,7 @@ void settings_apply(struct settings *own, const struct options *options) {
     enum free_style quick_style = standard ? FREE_STANDARD : bare ? FREE_BARE : FREE_CUSTOM;
     quick_style = record == RECORD_CALLS ? FREE_CUSTOM : quick_style;
     POKE(own->free_style, careful                 ? FREE_CAREFUL
-                          : sweeps || is_shadowed ? FREE_IN_FULL
+                          : sweeps || is_shadowed || is_diverted ? FREE_IN_FULL
                                                   : quick_style);
 }
 

@@ -31,6 +31,8 @@ struct settings {
     uint8_t wipe_byte; // and with what
     bool quarantine;
     bool sweeps;
+    bool is_opted_out;
+    bool has_detour; // realloc must see to a recording, tags or an opt-out
 
     size_t strict_size_limit;   // for strict.h; 0 unless the options are all that it assumes
     size_t traced_size_limit;   // the same for traced.h

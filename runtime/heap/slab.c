@@ -45,11 +45,11 @@ static void lay_out(struct slab *slab, struct run run, uint64_t *placement) {
     slab->zeroed_from = zeroed ? 0 : slab->count;
 }
 
-static void prefault(const struct slab *slab) {
+static void prefault(const struct slab *slab, bool has_fresh_small_pages) {
     size_t slot_size = size_classes[slab->class].slot_size;
     size_t start = round_down(slab->lowest * slot_size, page_size);
     size_t end = round_up((slab->lowest + slab->count) * slot_size, page_size);
-    pages_populate(slab->start + start, end - start);
+    (has_fresh_small_pages ? small_pages_populate : pages_populate)(slab->start + start, end - start);
 }
 
 static enum pool pool_for(size_t owner, bool dense) {
@@ -71,10 +71,10 @@ static void fault_in(struct slab *slab, struct run run, enum demand demand) {
     }
     const struct settings *own = settings_of(run.pool);
     // One call costs less than a fault for each page.
-    bool populates = option_of(own, OPTION_PREFAULT) ||
-                     (fresh && demand >= DEMAND_STEADY && run.pool != POOL_HUGE);
+    bool is_steady = fresh && demand >= DEMAND_STEADY && run.pool != POOL_HUGE;
+    bool populates = option_of(own, OPTION_PREFAULT) || is_steady;
     if (populates) {
-        prefault(slab);
+        prefault(slab, is_steady);
     }
     slab->may_be_huge = run.pool == POOL_HUGE;
     slab_pages_start(slab, fresh && !populates && !slab->may_be_huge &&

@@ -92,9 +92,11 @@ static void check_unit(size_t unit, struct findings *findings) {
 size_t heap_verify(struct call call) {
     struct findings findings = {0};
     heap_lock();
+    tags_overlook(true);
     for (size_t unit = 0; unit < address_map.unit_count; unit++) {
         check_unit(unit, &findings);
     }
+    tags_overlook(false);
     heap_unlock();
     for (size_t index = 0; index < min_size(findings.count, MOST_REPORTS); index++) {
         violation_report(

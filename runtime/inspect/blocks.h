@@ -59,5 +59,5 @@ static inline size_t count_places(void) {
 
 // A word points to a block if it points anywhere into it, or just past its end.
 FAST_PATH bool points_to(uintptr_t value, struct block block) {
-    return value - (uintptr_t)block.start <= block.size;
+    return (value & ~tag_mask) - (uintptr_t)block.start <= block.size;
 }

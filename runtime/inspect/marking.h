@@ -26,7 +26,7 @@ FAST_PATH bool marking_find(const struct marking *marking, uintptr_t value, stru
     if (unit >= address_map.unit_count) {
         return false;
     }
-    *block = block_at((const void *)value);
+    *block = block_at(untagged((const void *)value));
     if (block->status != BLOCK_LIVE || !points_to(value, *block)) {
         return false;
     }

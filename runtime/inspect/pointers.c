@@ -21,7 +21,7 @@ static void list_pointers(struct word_visitor *visitor, const word *from, const 
         if (points_to(*from, finder->target) && pointers->count++ < MOST_POINTERS) {
             pointers->listed[pointers->count - 1] = (moat_pointer){
                 .address = visitor->place != MOAT_IN_REGISTER ? from : NULL,
-                .offset = *from - (uintptr_t)finder->target.start,
+                .offset = (*from & ~tag_mask) - (uintptr_t)finder->target.start,
                 .place = visitor->place,
                 .holder = finder->holder,
             };
@@ -30,7 +30,7 @@ static void list_pointers(struct word_visitor *visitor, const word *from, const 
 }
 
 static int search_memory(struct scan *scan) {
-    const void *target = (const void *)~((struct pointer_search *)scan)->inverse_target;
+    const void *target = untagged((const void *)~((struct pointer_search *)scan)->inverse_target);
     struct finder *finder = scan_scratch(scan, sizeof *finder); // where it is not found itself
     if (finder == NULL) {
         return ENOMEM;

@@ -6,6 +6,7 @@
 #include "os/clock.h"
 #include "os/interruption.h"
 #include "os/pages.h"
+#include "os/residency.h"
 #include "os/signal_mask.h"
 
 #include <errno.h>
@@ -72,8 +73,9 @@ static void *map_scratch(struct scan *scan, size_t bytes, int sharing) {
 bool scan_is_scratch(uintptr_t start) {
     const struct label *label = (const struct label *)start;
     uint8_t residence = 0;
-    return syscall(SYS_mincore, start, page_size, &residence) == 0 && (residence & 1) &&
-           page_is_readable(label) && label->inverse_address == ~start;
+    bool may_be_read =
+        !residency_is_quick() || (residency_find(label, page_size, &residence) && (residence & 1));
+    return may_be_read && page_is_readable(label) && label->inverse_address == ~start;
 }
 
 void *scan_scratch(struct scan *scan, size_t bytes) {
@@ -91,16 +93,16 @@ static struct label *label_of(const struct scan *scan) {
     return (struct label *)((char *)scan->result - page_size);
 }
 
-// A process that has changed its user may not read its own page map.
 static void open_page_map(struct scan *scan) {
     struct sysinfo system;
-    scan->pagemap =
-        (int)syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+    scan->pagemap = residency_open_page_map();
     scan->may_be_swapped = scan->pagemap < 0 && (sysinfo(&system) != 0 || system.totalswap != 0);
 }
 
 static int work(struct scan *scan) {
+    tags_overlook(true);
     int error = private_heaps_expose(true) ? scan->work(scan) : ENOMEM;
+    tags_overlook(false);
     private_heaps_expose(false);
     if (scan->pagemap >= 0) {
         syscall(SYS_close, scan->pagemap);

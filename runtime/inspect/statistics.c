@@ -2,6 +2,7 @@
 
 #include "heap/window.h"
 #include "os/pages.h"
+#include "os/residency.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -119,11 +120,11 @@ static void fill(struct batch *batch, struct statistics *statistics) {
 static void count_pages(const struct batch *batch) {
     unsigned char pages[BATCH_UNITS * (UNIT / SMALLEST_PAGE)];
     size_t pages_in_unit = UNIT / page_size;
-    bool is_known = mincore(unit_address(batch->first), batch->length * UNIT, pages) == 0;
+    bool is_known = residency_find(unit_address(batch->first), batch->length * UNIT, pages);
     for (size_t index = 0; index < batch->length; index++) {
         unsigned char *own = &pages[index * pages_in_unit];
         batch->rows[index]->total_bytes += UNIT;
-        if (is_known || mincore(unit_address(batch->first + index), UNIT, own) == 0) {
+        if (is_known || residency_find(unit_address(batch->first + index), UNIT, own)) {
             for (size_t page = 0; page < pages_in_unit; page++) {
                 batch->rows[index]->resident_bytes += (own[page] & 1U) * page_size;
             }

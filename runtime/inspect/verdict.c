@@ -117,7 +117,7 @@ static void keep_targets(struct word_visitor *visitor, const word *from, const w
         sift(&sifted, sieve, from, min_size((size_t)(to - from), SIEVE_WORDS));
         for (size_t index = 0; index < sifted.count; index++) {
             const word *pointer = from + sifted.indices[index];
-            uintptr_t value = PEEK(*pointer);
+            uintptr_t value = PEEK(*pointer) & ~tag_mask;
             size_t offset = value - base < window_bytes ? value - base : 0;
             if (UNLIKELY(map_has(words + map_of[offset / UNIT], offset % UNIT))) {
                 keep_target(sweeper, pointer, value);

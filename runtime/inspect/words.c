@@ -1,40 +1,20 @@
 #include "inspect/words.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "os/residency.h"
 
 enum {
     BATCH_PAGES = 128,
     FEWEST_PAGES_TO_ASK_ABOUT = 16, // asking costs as much as reading a few
 };
 
-// In an entry of the kernel's page map.
-#define PAGE_IS_PRESENT ((uint64_t)1 << 63)
-#define PAGE_IS_SWAPPED ((uint64_t)1 << 62)
-#define PAGE_IS_THE_FILES ((uint64_t)1 << 61)
-
-static bool ask_page_map(int pagemap, uintptr_t first, size_t count, uint8_t *contents) {
-    uint64_t entries[BATCH_PAGES];
-    size_t bytes = count * sizeof *entries;
-    if (syscall(SYS_pread64, pagemap, entries, bytes, first / page_size * sizeof *entries) !=
-        (long)bytes) {
-        return false;
-    }
-    for (size_t index = 0; index < count; index++) {
-        contents[index] = (entries[index] & (PAGE_IS_PRESENT | PAGE_IS_SWAPPED)) != 0 &&
-                          (entries[index] & PAGE_IS_THE_FILES) == 0;
-    }
-    return true;
-}
-
 // Sets the low bit for each page that may have been written. False if any may have been.
 static bool find_written(const struct scan *scan, uintptr_t first, size_t count, bool is_shared,
                          uint8_t *contents) {
     if (!is_shared && scan->pagemap >= 0) {
-        return ask_page_map(scan->pagemap, first, count, contents);
+        return residency_from_page_map(scan->pagemap, (void *)first, count * page_size, contents);
     }
-    return (is_shared || !scan->may_be_swapped) &&
-           syscall(SYS_mincore, first, count * page_size, contents) == 0;
+    return (is_shared || !scan->may_be_swapped) && residency_is_quick() &&
+           residency_find((void *)first, count * page_size, contents);
 }
 
 static void visit_pages(struct word_visitor *visitor, struct stretch whole, uintptr_t page,
@@ -53,7 +33,10 @@ static void visit_readable(struct word_visitor *visitor, struct stretch whole, u
         return;
     }
     for (; page < end; page += page_size) {
-        if (page_is_readable((const void *)page)) {
+        // The kernel checks tags when it is asked in the first way.
+        if (page_is_readable((const void *)page) ||
+            (tags_are_on() && visitor->place == MOAT_IN_BLOCK &&
+             pages_are_readable((const void *)page, page_size))) {
             visit_pages(visitor, whole, page, page + page_size);
         }
     }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -51,6 +52,9 @@ const char *destination_parse_path(struct slice typed, size_t *value) {
     struct text path = text_in(buffer, sizeof buffer);
     if (typed.length == 0) {
         return "the path is missing";
+    }
+    if (typed.bytes[0] != '/' && getauxval(AT_SECURE)) { // its caller has chosen the folder
+        return "a program with privileges needs an absolute path";
     }
     if (typed.bytes[0] != '/' && !add_working_folder(&path)) {
         return "the path is relative, and the working folder is gone or its name is too long";

@@ -32,6 +32,10 @@ enum option {
     OPTION_CONTROL,
     OPTION_RECORD,
     OPTION_TRIMMER,
+    // The rest are fixed when the process starts.
+    OPTION_ENABLED,
+    FIRST_FIXED_OPTION = OPTION_ENABLED,
+    OPTION_MEMORY_TAGS,
     OPTION_COUNT
 };
 
@@ -45,6 +49,7 @@ enum { RANDOM_OFF, RANDOM_START, RANDOM_ORDER };
 enum { TRIM_OFF, TRIM_AUTO, TRIM_EAGER };
 enum { HUGE_PAGES_OFF, HUGE_PAGES_AUTO, HUGE_PAGES_ON };
 enum { EDGE_EITHER, EDGE_END, EDGE_START };
+enum { MEMORY_TAGS_OFF, MEMORY_TAGS_ON, MEMORY_TAGS_AUTO };
 enum { FORMAT_TEXT, FORMAT_JSON };
 // For the values of report, suppress and record, see destination.h, patterns.h and record.h.
 #define SAMPLE_AUTO SIZE_MAX

@@ -23,7 +23,7 @@ static bool next_entry(const char **text, struct entry *entry) {
     }
     const char *equals = memchr(start, '=', (size_t)(end - start));
     entry->key = trimmed(start, equals != NULL ? equals : end);
-    entry->value = trimmed(equals != NULL ? equals + 1 : end, end);
+    entry->value = unquoted(trimmed(equals != NULL ? equals + 1 : end, end));
     *text = end;
     return end != start;
 }

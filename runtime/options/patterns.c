@@ -36,7 +36,7 @@ const char *patterns_parse(struct slice typed, size_t *value) {
 }
 
 // On a mismatch only the latest star takes another byte, so the time is at most quadratic.
-static bool matches(struct slice pattern, const char *name, char other_end) {
+static bool matches(struct slice pattern, const char *name, char other_end, bool in_either_case) {
     const char *wanted = pattern.bytes;
     const char *end = pattern.bytes + pattern.length;
     const char *after_star = NULL;
@@ -45,7 +45,7 @@ static bool matches(struct slice pattern, const char *name, char other_end) {
         if (wanted != end && *wanted == '*') {
             after_star = ++wanted;
             starred_until = name;
-        } else if (wanted != end && *name != '\0' && (*wanted == '?' || *wanted == *name)) {
+        } else if (wanted != end && *name != '\0' && (*wanted == '?' || *wanted == *name || (in_either_case && is_same_letter(*wanted, *name)))) {
             wanted++;
             name++;
         } else if (after_star != NULL && *starred_until != '\0') {
@@ -58,14 +58,29 @@ static bool matches(struct slice pattern, const char *name, char other_end) {
     return true;
 }
 
+static bool matches_file(struct slice pattern, const char *path, bool in_either_case) {
+    bool is_whole = memchr(pattern.bytes, '/', pattern.length) != NULL;
+    return matches(pattern, is_whole ? path : last_part_of(path), '\0', in_either_case);
+}
+
+bool pattern_names_file(struct slice pattern, const char *path) {
+    return matches_file(pattern, path, true);
+}
+
 bool patterns_name_functions(size_t value) {
-    return strstr(pool_at(value), "function:") != NULL;
+    const char *list = pool_at(value);
+    for (struct slice pattern; next_pattern(&list, &pattern);) {
+        if (take_prefix(&pattern, "function:")) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool patterns_match_function(size_t value, const char *function) {
     const char *list = pool_at(value);
     for (struct slice pattern; next_pattern(&list, &pattern);) {
-        if (take_prefix(&pattern, "function:") && matches(pattern, function, '(')) {
+        if (take_prefix(&pattern, "function:") && matches(pattern, function, '(', false)) {
             return true;
         }
     }
@@ -75,9 +90,7 @@ bool patterns_match_function(size_t value, const char *function) {
 bool patterns_match_module(size_t value, const char *path) {
     const char *list = pool_at(value);
     for (struct slice pattern; next_pattern(&list, &pattern);) {
-        bool is_whole = memchr(pattern.bytes, '/', pattern.length) != NULL;
-        if (take_prefix(&pattern, "module:") &&
-            matches(pattern, is_whole ? path : last_part_of(path), '\0')) {
+        if (take_prefix(&pattern, "module:") && matches_file(pattern, path, false)) {
             return true;
         }
     }

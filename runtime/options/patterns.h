@@ -16,3 +16,6 @@ bool patterns_match_module(size_t value, const char *path);
 
 // What follows the last slash.
 const char *last_part_of(const char *path);
+
+// One pattern against a file's name, or its whole path if the pattern has a slash. In either case.
+bool pattern_names_file(struct slice pattern, const char *path);

@@ -37,3 +37,14 @@ void option_add_value(struct text *text, enum option option, size_t value) {
         text_add_number(text, value);
     }
 }
+
+void options_add_named(struct text *text, const struct options *options) {
+    for (enum option option = 0; option < OPTION_COUNT; option++) {
+        if (options->named & 1U << option) {
+            text_add(text, option_rules[option].text.key);
+            text_add(text, "=");
+            option_add_value(text, option, options->value[option]);
+            text_add(text, "\n");
+        }
+    }
+}

@@ -8,3 +8,5 @@
 enum { OPTION_VALUE_BYTES = 8192 };
 
 void option_add_value(struct text *text, enum option option, size_t value);
+// "key=value" and a newline, for each key that was given explicitly.
+void options_add_named(struct text *text, const struct options *options);

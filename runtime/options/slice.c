@@ -1,7 +1,5 @@
 #include "options/slice.h"
 
-#include <string.h>
-
 bool is_blank(char byte) {
     return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
 }
@@ -16,8 +14,24 @@ struct slice trimmed(const char *start, const char *end) {
     return (struct slice){start, (size_t)(end - start)};
 }
 
+bool is_quote(char byte) {
+    return byte == '"' || byte == '\'';
+}
+
+struct slice unquoted(struct slice typed) {
+    bool is_quoted = typed.length >= 2 && is_quote(typed.bytes[0]) &&
+                     typed.bytes[typed.length - 1] == typed.bytes[0];
+    return is_quoted ? (struct slice){typed.bytes + 1, typed.length - 2} : typed;
+}
+
+bool is_same_letter(char first, char second) {
+    const char case_bit = 'a' - 'A';
+    char lower = (char)(first | case_bit);
+    return first == second || ((first ^ second) == case_bit && lower >= 'a' && lower <= 'z');
+}
+
 bool spells(struct slice typed, const char *word) {
-    return strlen(word) == typed.length && memcmp(typed.bytes, word, typed.length) == 0;
+    return take_prefix(&typed, word) && typed.length == 0;
 }
 
 bool parse_number(struct slice typed, size_t *number) {
@@ -33,9 +47,11 @@ bool parse_number(struct slice typed, size_t *number) {
 }
 
 bool take_prefix(struct slice *typed, const char *prefix) {
-    size_t length = strlen(prefix);
-    if (typed->length < length || memcmp(typed->bytes, prefix, length) != 0) {
-        return false;
+    size_t length = 0;
+    for (; prefix[length] != '\0'; length++) {
+        if (length == typed->length || !is_same_letter(typed->bytes[length], prefix[length])) {
+            return false;
+        }
     }
     *typed = (struct slice){typed->bytes + length, typed->length - length};
     return true;

@@ -11,6 +11,12 @@ struct slice {
 
 bool is_blank(char byte);
 struct slice trimmed(const char *start, const char *end);
+bool is_quote(char byte);
+// Without the pair of quotes around it, if it has one.
+struct slice unquoted(struct slice typed);
+
+// Words are compared in either case, by ASCII's rules whatever the locale.
+bool is_same_letter(char first, char second);
 bool spells(struct slice typed, const char *word);
 // Decimal digits and nothing else.
 bool parse_number(struct slice typed, size_t *number);

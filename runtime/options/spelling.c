@@ -6,10 +6,6 @@ enum { COMPARED_BYTES = 32 };
 // Dropping letters costs least, so that "guard" is nearer to "guard_pages" than to "zero".
 enum { OMISSION_COST = 1, ADDITION_COST = 2, CHANGE_COST = 3 };
 
-static bool same_letter(char typed, char valid) {
-    return typed == valid || (typed >= 'A' && typed <= 'Z' && typed - 'A' + 'a' == valid);
-}
-
 // Edit distance, one row of the table at a time.
 static size_t distance(struct slice typed, const char *word) {
     size_t length = min_size(typed.length, COMPARED_BYTES);
@@ -22,7 +18,7 @@ static size_t distance(struct slice typed, const char *word) {
         row[0] += OMISSION_COST;
         for (size_t column = 1; column <= length; column++) {
             size_t changed =
-                diagonal + (same_letter(typed.bytes[column - 1], *word) ? 0 : CHANGE_COST);
+                diagonal + (is_same_letter(typed.bytes[column - 1], *word) ? 0 : CHANGE_COST);
             diagonal = row[column];
             row[column] = min_size(
                 changed, min_size(row[column] + OMISSION_COST, row[column - 1] + ADDITION_COST));

@@ -205,6 +205,20 @@ const struct option_rule option_rules[OPTION_COUNT] = {
             .lowest = 10,
             .highest = 3600000,
         },
+    [OPTION_ENABLED] =
+        {
+            .text = {"enabled", "on, off", "on",
+                     "off leaves the program to the allocator that it would have without Moat, "
+                     "and checks nothing. Only at start."},
+            .words = {{"on", true}, {"off", false}},
+        },
+    [OPTION_MEMORY_TAGS] =
+        {
+            .text = {"memory_tags", "off, on, auto", "off",
+                     "Have an AArch64 processor with MTE check each access to a small block. "
+                     "Where that cannot be done, on says so and auto does not. Only at start."},
+            .words = {{"off", MEMORY_TAGS_OFF}, {"on", MEMORY_TAGS_ON}, {"auto", MEMORY_TAGS_AUTO}},
+        },
 };
 
 static const struct preset_text presets[PRESET_COUNT] = {

@@ -1,12 +1,11 @@
 #include "os/confinement.h"
 
+#include "os/linkage.h"
 #include "os/task.h"
 
 #include <errno.h>
 
 void (*before_confinement)(void);
-
-__attribute__((weak)) bool syscall_is_watched;
 
 static bool is_asked_for;
 static bool is_filtered;
@@ -19,7 +18,7 @@ void rare_calls_ask_for(void) {
 // Either the caller sees the filter, or the thread that sets it sees the caller.
 bool rare_calls_begin(void) {
     __atomic_add_fetch(&callers, 1, __ATOMIC_SEQ_CST);
-    bool allowed = (syscall_is_watched || PEEK(is_asked_for)) &&
+    bool allowed = (is_shared_library() || PEEK(is_asked_for)) &&
                    !__atomic_load_n(&is_filtered, __ATOMIC_SEQ_CST);
     if (!allowed) {
         rare_calls_end();

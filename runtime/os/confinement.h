@@ -12,9 +12,8 @@
 // Set once, at start.
 INTERNAL void (*before_confinement)(void);
 
-// False in the static library, which sees only the filters that are set through prctl. It makes no
-// rare calls, unless an option asks for them.
-INTERNAL bool syscall_is_watched;
+// The static library sees only the filters that are set through prctl. It makes no rare calls,
+// unless an option asks for them.
 void rare_calls_ask_for(void);
 
 // Whether they may be made. If so, rare_calls_end must soon follow.

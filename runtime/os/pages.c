@@ -1,6 +1,8 @@
 #include "os/pages.h"
 
 #include "os/random.h"
+#include "os/residency.h"
+#include "os/tags.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -21,14 +23,6 @@ enum {
 
 // A guard made with mprotect costs two of the process's 65,530 mappings.
 enum { GUARD_MAPPING_BUDGET = 2048 };
-
-#define KEEPING_ERRNO(call)        \
-    ({                             \
-        int saved_errno = errno;   \
-        __auto_type result = call; \
-        errno = saved_errno;       \
-        result;                    \
-    })
 
 size_t page_size;
 uintptr_t address_space_size;
@@ -69,7 +63,7 @@ static enum map_result map_at(void *address, size_t bytes, int protection) {
 }
 
 enum map_result pages_map_at(void *address, size_t bytes) {
-    return KEEPING_ERRNO(map_at(address, bytes, PROT_READ | PROT_WRITE));
+    return KEEPING_ERRNO(map_at(address, bytes, PROT_READ | PROT_WRITE | tags_protection()));
 }
 
 bool pages_reserve_at(void *address, size_t bytes) {
@@ -179,9 +173,8 @@ size_t pages_spare_addresses(size_t wanted) {
 }
 
 bool page_is_mapped(const void *address) {
-    unsigned char resident = 0;
     void *page = (void *)round_down((uintptr_t)address, page_size);
-    return KEEPING_ERRNO(mincore(page, 1, &resident) == 0 || errno != ENOMEM);
+    return KEEPING_ERRNO(syscall(SYS_msync, page, 1, MS_ASYNC) == 0 || errno != ENOMEM);
 }
 
 int pages_set_concealed(void *address, size_t bytes, bool concealed) {
@@ -204,7 +197,7 @@ static void zero_resident(char *address, size_t bytes, bool has_no_marker) {
     size_t step = COUNT_OF(resident) * page_size;
     for (char *part = address; part < address + bytes; part += step) {
         size_t length = min_size(step, (size_t)(address + bytes - part));
-        bool known = KEEPING_ERRNO(mincore(part, length, resident)) == 0;
+        bool known = residency_find(part, length, resident);
         for (size_t page = 0; page < length / page_size; page++) {
             if (known ? resident[page] & 1 : has_no_marker) {
                 zero_page((uint64_t *)(part + page * page_size));

@@ -3,6 +3,16 @@
 
 #include "os/base.h"
 
+#include <errno.h>
+
+#define KEEPING_ERRNO(call)        \
+    ({                             \
+        int saved_errno = errno;   \
+        __auto_type result = call; \
+        errno = saved_errno;       \
+        result;                    \
+    })
+
 // Set once by pages_start.
 INTERNAL size_t page_size;
 INTERNAL uintptr_t address_space_size; // a power of two, no less than any address in use

@@ -1,5 +1,7 @@
 #include "os/supplied_stacks.h"
 
+#include "os/linkage.h"
+
 #include <pthread.h>
 
 // A static program lacks it unless it calls it.
@@ -8,5 +10,5 @@
 bool stack_was_supplied;
 
 bool stacks_are_glibcs(void) {
-    return &stacks_are_watched != NULL ? !PEEK(stack_was_supplied) : pthread_attr_setstack == NULL;
+    return is_shared_library() ? !PEEK(stack_was_supplied) : pthread_attr_setstack == NULL;
 }

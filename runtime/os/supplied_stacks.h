@@ -3,8 +3,7 @@
 
 #include "os/base.h"
 
-// The shared library has a wrapper, which defines the first and sets the second.
-INTERNAL const bool stacks_are_watched __attribute__((weak));
+// Set by a wrapper, which only the shared library has.
 INTERNAL bool stack_was_supplied;
 
 bool stacks_are_glibcs(void);

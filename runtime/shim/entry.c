@@ -3,9 +3,12 @@
 #include "heap/private.h"
 #include "heap/shadowed.h"
 #include "heap/strict.h"
+#include "heap/tagging.h"
 #include "heap/traced.h"
 #include "inspect/sweep.h"
 #include "os/modules.h"
+#include "os/pages.h"
+#include "shim/opt_out.h"
 #include "shim/own.h"
 
 #include <errno.h>
@@ -33,6 +36,9 @@ void *allocate_from(struct cache *cache, struct request request, struct call cal
 }
 
 static SLOW_PATH void *serve(struct request request, struct call call) {
+    if (is_opted_out() && thread_heap == NULL) {
+        return allocate_from_next(request);
+    }
     void *traced = request.alignment == MIN_ALIGNMENT
                        ? try_allocate_traced(thread_cache, request.size, request.family,
                                              request.argument, call)
@@ -46,7 +52,8 @@ static SLOW_PATH void *serve(struct request request, struct call call) {
     if (UNLIKELY(block == NULL)) {
         errno = ENOMEM;
     }
-    return block;
+    // Whoever wants whole pages may give them back to the system, which takes their tags.
+    return tags_are_on() && request.alignment < page_size ? tagging_give(block) : block;
 }
 
 FAST_PATH void *try_strictly(size_t size, size_t alignment, enum family family) {
@@ -78,7 +85,7 @@ void *refuse(int error, const void *passed, size_t size, size_t argument, struct
     return NULL;
 }
 
-SLOW_PATH bool free_in_any_case(void *pointer, struct claim claim, struct call call) {
+static bool free_untagged(void *pointer, struct claim claim, struct call call) {
     sweep_attend();
     if (UNLIKELY(calls_are_recorded())) {
         calls_note_free(pointer, claim.size, call);
@@ -87,6 +94,24 @@ SLOW_PATH bool free_in_any_case(void *pointer, struct claim claim, struct call c
     // A thread without a cache may have no exit hook left to tell its tally.
     if (own_cache == &no_cache && waiting_tally != 0) {
         waiting_tell();
+    }
+    return is_freed;
+}
+
+SLOW_PATH bool free_in_any_case(void *pointer, struct claim claim, struct call call) {
+    if (is_left_to_next(pointer)) {
+        NEXT(free)(pointer);
+        return true;
+    }
+    if (!tags_are_on()) {
+        return free_untagged(pointer, claim, call);
+    }
+    if (!tagging_take(pointer, call)) {
+        return false;
+    }
+    bool is_freed = free_untagged(untagged(pointer), claim, call);
+    if (!is_freed) {
+        tagging_give_back(pointer);
     }
     return is_freed;
 }

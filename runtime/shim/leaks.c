@@ -7,6 +7,7 @@
 #include "heap/heap.h"
 #include "heap/note.h"
 #include "heap/private.h"
+#include "heap/tagging.h"
 #include "inspect/leak_list.h"
 #include "inspect/pointers.h"
 #include "os/task.h"
@@ -88,7 +89,7 @@ static int visit_leaks(const struct listing *listing, const struct inquiry *inqu
     for (size_t index = 0; inquiry->visit != NULL && index < listing->count; index++) {
         const struct listed_block *block = &listing->blocks[index];
         const void *frames[STACK_DEPTH];
-        moat_leak leak = {(void *)block->address,
+        moat_leak leak = {tagging_pointer_to((void *)block->address),
                           block->size,
                           block->reach,
                           stack_function(block->stack),
@@ -106,7 +107,7 @@ static int print_leaks(const struct listing *listing, const struct inquiry *inqu
 
 static int free_leaks(const struct listing *listing, const struct inquiry *inquiry) {
     for (size_t index = 0; index < listing->count; index++) {
-        free_slowly((void *)listing->blocks[index].address,
+        free_slowly(tagging_pointer_to((void *)listing->blocks[index].address),
                     (struct claim){FAMILY_ANY, .size = SIZE_UNKNOWN}, inquiry->call);
     }
     return 0;
@@ -156,7 +157,10 @@ static SLOW_PATH long visit_pointers(uintptr_t inverse_target, moat_pointer_visi
     const struct pointers *pointers = search.scan.result;
     size_t count = error == 0 ? pointers->count : 0;
     for (size_t index = 0; visit != NULL && index < min_size(count, MOST_POINTERS); index++) {
-        visit(&pointers->listed[index], context);
+        moat_pointer pointer = pointers->listed[index];
+        pointer.address = tagging_pointer_to(pointer.address);
+        pointer.holder = tagging_pointer_to(pointer.holder);
+        visit(&pointer, context);
     }
     scan_release(&search.scan);
     return answer(error, count, saved_errno);

@@ -1,9 +1,11 @@
 // The C allocation functions. Odd arguments get what glibc gives them.
 #include "heap/private.h"
 #include "heap/resize.h"
+#include "heap/tagging.h"
 #include "inspect/sweep.h"
 #include "os/pages.h"
 #include "shim/entry.h"
+#include "shim/opt_out.h"
 #include "shim/own.h"
 #include "shim/process.h"
 
@@ -30,11 +32,14 @@ void *own_calloc(size_t count, size_t size) {
         return refuse(ENOMEM, NULL, SIZE_MAX, count, CALL("calloc"));
     }
     void *block = try_allocate(thread_cache, bytes, FAMILY_MALLOC);
-    return LIKELY(block != NULL) ? bytes_fill(block, 0, bytes)
-                                 : allocate_zeroed(bytes, MIN_ALIGNMENT, count, CALL("calloc"));
+    if (UNLIKELY(block == NULL)) {
+        return allocate_zeroed(bytes, MIN_ALIGNMENT, count, CALL("calloc"));
+    }
+    return LIKELY(bytes <= SHORT_FILL_BYTES) ? fill_short(block, 0, bytes)
+                                             : bytes_fill(block, 0, bytes);
 }
 
-static SLOW_PATH void *reallocate_slowly(void *pointer, size_t size, struct call call) {
+static void *reallocate_untagged(void *pointer, size_t size, struct call call) {
     struct cache *cache = thread_cache_to_allocate();
     sweep_attend();
     return calls_are_recorded() ? calls_reallocate(cache, pointer, size, call)
@@ -46,7 +51,23 @@ static SLOW_PATH void *reallocate_again(void *pointer, size_t size, struct call 
     struct block block = block_at(pointer);
     bool is_worth_it = is_start_of_live(block, pointer) && !is_protected(private_heap_of(block)) &&
                        block_is_intact(block) && sweep_makes_room(size);
-    return (is_worth_it ? reallocate_slowly(pointer, size, call) : NULL) ?: fail(ENOMEM);
+    return (is_worth_it ? reallocate_untagged(pointer, size, call) : NULL) ?: fail(ENOMEM);
+}
+
+static SLOW_PATH void *reallocate_slowly(void *pointer, size_t size, struct call call) {
+    if (is_left_to_next(pointer)) {
+        return NEXT(realloc)(pointer, size);
+    }
+    if (tags_are_on() && !tagging_take(pointer, call)) {
+        return fail(ENOMEM);
+    }
+    void *start = untagged(pointer);
+    void *block = reallocate_untagged(start, size, call) ?: reallocate_again(start, size, call);
+    if (tags_are_on() && (block == NULL || block == start)) {
+        tagging_give_back(pointer);
+        return block == start ? pointer : NULL;
+    }
+    return tags_are_on() ? tagging_give(block) : block;
 }
 
 void *own_realloc(void *pointer, size_t size) {
@@ -58,10 +79,11 @@ void *own_realloc(void *pointer, size_t size) {
         return NULL;
     }
     struct cache *cache = own_cache;
-    void *block = LIKELY(cache != &no_cache) && LIKELY(!calls_are_recorded()) &&
-                          LIKELY(!PEEK(waiting.wants_attention))
-                      ? block_reallocate(cache, pointer, size, CALL("realloc"))
-                      : reallocate_slowly(pointer, size, CALL("realloc"));
+    if (UNLIKELY(cache == &no_cache) || UNLIKELY(PEEK(settings.has_detour)) ||
+        UNLIKELY(PEEK(waiting.wants_attention))) {
+        return reallocate_slowly(pointer, size, CALL("realloc"));
+    }
+    void *block = block_reallocate(cache, pointer, size, CALL("realloc"));
     return LIKELY(block != NULL) ? block : reallocate_again(pointer, size, CALL("realloc"));
 }
 
@@ -139,7 +161,10 @@ void own_free_aligned_sized(void *pointer, size_t alignment, size_t size) {
 
 size_t own_malloc_usable_size(void *pointer) {
     struct block block = block_at(pointer);
-    return is_start_of_live(block, pointer) ? block.size : 0;
+    if (LIKELY(is_start_of_live(block, pointer))) {
+        return block.size;
+    }
+    return is_left_to_next(pointer) ? NEXT(malloc_usable_size)(pointer) : 0;
 }
 
 EXPORT_AS(own_malloc, malloc);
@@ -157,14 +182,7 @@ EXPORT_AS(own_free_sized, free_sized);
 EXPORT_AS(own_free_aligned_sized, free_aligned_sized);
 EXPORT_AS(own_malloc_usable_size, malloc_usable_size);
 
-EXPORT_AS(own_malloc, __libc_malloc);
-EXPORT_AS(own_free, __libc_free);
-EXPORT_AS(own_calloc, __libc_calloc);
-EXPORT_AS(own_realloc, __libc_realloc);
-EXPORT_AS(own_reallocarray, __libc_reallocarray);
-EXPORT_AS(own_memalign, __libc_memalign);
-EXPORT_AS(own_valloc, __libc_valloc);
-EXPORT_AS(own_pvalloc, __libc_pvalloc);
+EXPORT_AS(own_reallocarray, __libc_reallocarray); // opt_out.c has its kin
 
 // See peers.c.
 EXPORT_AS(own_malloc, tc_malloc);

@@ -2,6 +2,7 @@
 // work on the same blocks. They never call malloc by name: the program's may be built on them.
 #include "shim/entry.h"
 #include "shim/new.h"
+#include "shim/opt_out.h"
 #include "shim/own.h"
 
 #include <string.h>
@@ -89,8 +90,10 @@ static size_t usable_size(void *pointer) {
 
 // Where the real function has more parameters, they are trailing ones that Moat has no use for.
 // The functions that are the same as glibc's are exported beside those.
-EXPORT_AS(allocate_with_flags, mallocx);
-EXPORT_AS(reallocate_with_flags, rallocx);
+EXPORT_UNLESS_OPTED_OUT(allocate_with_flags, mallocx, void *, (size_t size, int flags),
+                        (size, flags));
+EXPORT_UNLESS_OPTED_OUT(reallocate_with_flags, rallocx, void *,
+                        (void *pointer, size_t size, int flags), (pointer, size, flags));
 EXPORT_AS(usable_size, xallocx); // it never resizes, which is allowed
 EXPORT_AS(usable_size, sallocx);
 EXPORT_AS(release_any, dallocx);

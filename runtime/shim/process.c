@@ -11,7 +11,9 @@
 #include "os/text.h"
 #include "reclaim/trimmer.h"
 #include "report/reporter.h"
+#include "shim/beacon.h"
 #include "shim/entry.h"
+#include "shim/first_options.h"
 #include "shim/fork.h"
 #include "shim/new.h"
 #include "shim/own.h"
@@ -20,11 +22,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <string.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 // Code from moat cc defines it. That code may run before its own constructor, as a replaced
@@ -34,27 +31,8 @@ extern const char __moat_checked[] __attribute__((weak, visibility("default")));
 static bool started;
 static bool started_blind; // by a call from the loader, with no environment to read yet
 
-static void complain(const char *problem, void *context) {
-    (void)context;
-    print_message(problem);
-}
-
-static const char *options_in(char **environment) {
-    static const char prefix[] = "MOAT_OPTIONS=";
-    // Whoever starts a setuid program must not weaken it.
-    for (; environment != NULL && *environment != NULL && !getauxval(AT_SECURE); environment++) {
-        if (strncmp(*environment, prefix, sizeof prefix - 1) == 0) {
-            return *environment + sizeof prefix - 1;
-        }
-    }
-    return "";
-}
-
 static struct options options_from(char **environment) {
-    struct options options = options_initial();
-    options.has_checked_code = __moat_checked != NULL || has_shadow();
-    options_apply(&options, options_in(environment), complain, NULL);
-    return options;
+    return first_options(environment, __moat_checked != NULL || has_shadow());
 }
 
 // Preloaded into a program that has libmoat.a, or a sanitizer. That one's handler would take this
@@ -77,6 +55,7 @@ static void configure(const struct options *options) {
     static const struct trimmer_hooks trimmer_hooks = {current_cache, own_malloc_trim};
     heap_configure(options);
     reporter_configure(options);
+    beacon_update(options);
     if (!is_second_copy()) {
         fault_configure(options);
         control_configure(options, &control_hooks);
@@ -91,10 +70,25 @@ static struct options current_options(void) {
     return options;
 }
 
+static void complain_of(enum option option, const char *reason, option_complaint *complaint,
+                        void *context) {
+    char buffer[OPTION_PROBLEM_BYTES];
+    struct text problem = text_in(buffer, sizeof buffer);
+    text_add(&problem, option_text_at(option)->key);
+    text_add(&problem, reason);
+    complaint(buffer, context);
+}
+
 static bool change_options(const char *text, option_complaint *complaint, void *context) {
     lock_acquire(&options_lock);
     struct options options = settings.options;
     bool good = options_apply(&options, text, complaint, context);
+    for (enum option option = FIRST_FIXED_OPTION; option < OPTION_COUNT; option++) {
+        if (options.value[option] != setting(option)) {
+            complain_of(option, " can be set only when the program starts", complaint, context);
+            good = false;
+        }
+    }
     if (good) {
         configure(&options);
     }
@@ -139,6 +133,10 @@ static void prepare_for_filter(void) {
 }
 
 static void start_shadow(void) {
+    if (tags_are_on()) {
+        print_message("code from moat cc cannot be loaded into a program with memory_tags=on");
+        _exit(STATUS_CANNOT_START);
+    }
     if (!shadow_start()) {
         print_message("code from moat cc needs 16 TiB of address space, nearly all untouched. "
                       "Lift ulimit -v, and do not set vm.overcommit_memory to 2");
@@ -153,7 +151,7 @@ void process_admit_checked_code(void) {
         start_shadow();
         struct options options = settings.options;
         options.has_checked_code = true;
-        options_apply(&options, "", complain, NULL);
+        options_apply(&options, "", print_complaint, NULL);
         configure(&options);
     }
     lock_release(&options_lock);
@@ -207,11 +205,15 @@ void process_resume_in_child(void) {
     settle_all(ATTENDANT_AS_WANTED);
 }
 
+void process_renew_threads(void) {
+    settle_all(ATTENDANT_AFRESH);
+}
+
 int process_set_options(const char *text) {
     process_ensure_started();
     size_t had_control = setting(OPTION_CONTROL);
     size_t had_trimmer = setting(OPTION_TRIMMER);
-    if (!change_options(text, complain, NULL)) {
+    if (!change_options(text, print_complaint, NULL)) {
         return EINVAL;
     }
     int control_error = setting(OPTION_CONTROL) != had_control
@@ -226,14 +228,11 @@ int process_set_options(const char *text) {
 // A private heap takes every key but those of the whole process.
 static bool apply_to_heap(struct options *options, const char *text) {
     options->named &= (1U << FIRST_PROCESS_OPTION) - 1;
-    bool good = options_apply(options, text, complain, NULL);
+    bool good = options_apply(options, text, print_complaint, NULL);
     for (enum option option = FIRST_PROCESS_OPTION; option < OPTION_COUNT; option++) {
         if (options->named & 1U << option) {
-            char buffer[OPTION_PROBLEM_BYTES];
-            struct text problem = text_in(buffer, sizeof buffer);
-            text_add(&problem, option_text_at(option)->key);
-            text_add(&problem, " is an option of the whole process, not of a private heap");
-            print_message(buffer);
+            complain_of(option, " is an option of the whole process, not of a private heap",
+                        print_complaint, NULL);
             good = false;
         }
     }
@@ -261,43 +260,3 @@ bool process_derive_options(struct options *options, const char *text) {
     *options = current_options();
     return apply_to_heap(options, text);
 }
-
-static int lock_all_memory(int flags) {
-    if (has_shadow() && (flags & MCL_CURRENT)) {
-        flags |= MCL_ONFAULT; // or the kernel would fill the shadow
-    }
-    int result = (int)syscall(SYS_mlockall, flags);
-    if (result == 0 && (flags & MCL_CURRENT) && !(flags & MCL_ONFAULT)) {
-        heap_lock_resident();
-    }
-    return result;
-}
-
-EXPORT_AS(lock_all_memory, mlockall);
-
-// Capabilities belong to a thread. Moat's own must not keep what the program drops, and
-// glibc aborts if a later setuid or setgid succeeds on some threads and fails on others.
-static int set_capabilities(void *header, const void *sets) {
-    int result = (int)syscall(SYS_capset, header, sets);
-    if (result == 0) {
-        settle_all(ATTENDANT_AFRESH);
-    }
-    return result;
-}
-
-EXPORT_AS(set_capabilities, capset);
-
-// Like glibc's, it takes four more arguments however many were given.
-static int control_process(int option, ...) {
-    va_list list;
-    va_start(list, option);
-    long second = va_arg(list, long);
-    long third = va_arg(list, long);
-    long fourth = va_arg(list, long);
-    long fifth = va_arg(list, long);
-    va_end(list);
-    confinement_watch(SYS_prctl, option, second, third);
-    return (int)syscall(SYS_prctl, option, second, third, fourth, fifth);
-}
-
-EXPORT_AS(control_process, prctl);

@@ -15,6 +15,9 @@ void process_admit_checked_code(void);
 // In a fork child, with no lock held.
 void process_resume_in_child(void);
 
+// Moat's own threads start anew, with the caller's capabilities.
+void process_renew_threads(void);
+
 // 0, or EINVAL after naming each bad entry; or why control=on could not be carried out.
 int process_set_options(const char *text);
 int process_set_heap_options(struct moat_heap *heap, const char *text);

@@ -4,6 +4,7 @@
 #include "os/modules.h"
 #include "shim/entry.h"
 #include "shim/new.h"
+#include "shim/opt_out.h"
 #include "shim/own.h"
 
 struct binding {
@@ -82,7 +83,7 @@ static void rebind(const char *landmark, const struct binding *bindings, size_t 
 }
 
 void rebind_libraries(void) {
-    if (__sanitizer_set_report_path != NULL && !malloc_is_ours()) {
+    if (is_opted_out() || (__sanitizer_set_report_path != NULL && !malloc_is_ours())) {
         return;
     }
     rebind("gnu_get_libc_version", libc_bindings, COUNT_OF(libc_bindings));

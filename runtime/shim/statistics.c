@@ -2,6 +2,7 @@
 #include "heap/heap.h"
 #include "heap/misuse.h"
 #include "inspect/sweep.h"
+#include "shim/opt_out.h"
 #include "shim/own.h"
 #include "shim/process.h"
 #include "shim/thread.h"
@@ -80,12 +81,13 @@ int own_malloc_info(int options, FILE *stream) {
     return 0;
 }
 
-EXPORT_AS(own_malloc_trim, malloc_trim);
-EXPORT_AS(own_mallopt, mallopt);
-EXPORT_AS(own_mallinfo, mallinfo);
-EXPORT_AS(own_mallinfo2, mallinfo2);
-EXPORT_AS(own_malloc_stats, malloc_stats);
-EXPORT_AS(own_malloc_info, malloc_info);
+EXPORT_UNLESS_OPTED_OUT(own_malloc_trim, malloc_trim, int, (size_t pad), (pad));
+EXPORT_UNLESS_OPTED_OUT(own_mallopt, mallopt, int, (int parameter, int value), (parameter, value));
+EXPORT_UNLESS_OPTED_OUT(own_mallinfo, mallinfo, struct mallinfo, (void), ());
+EXPORT_UNLESS_OPTED_OUT(own_mallinfo2, mallinfo2, struct mallinfo2, (void), ());
+EXPORT_UNLESS_OPTED_OUT(own_malloc_stats, malloc_stats, void, (void), ());
+EXPORT_UNLESS_OPTED_OUT(own_malloc_info, malloc_info, int, (int options, FILE *stream),
+                        (options, stream));
 
-EXPORT_AS(own_mallopt, __libc_mallopt);
-EXPORT_AS(own_mallinfo, __libc_mallinfo);
+EXPORT_AS(either_mallopt, __libc_mallopt);
+EXPORT_AS(either_mallinfo, __libc_mallinfo);

@@ -99,7 +99,7 @@ TEST(a_mistake_names_the_nearest_valid_word) {
     assert_problem("canry=on", "unknown option 'canry'; did you mean 'canary'?");
     assert_problem("guard=1", "did you mean 'guard_pages'?");
     assert_problem("huge-pages=on", "did you mean 'huge_pages'?");
-    assert_problem("POISON=1", "did you mean 'poison'?");
+    assert_problem("POISN=1", "did you mean 'poison'?");
     assert_problem("preset=strcit", "bad value 'strcit' for preset");
     assert_problem("preset=strcit", "did you mean 'strict'?");
     assert_problem("canary=of", "did you mean 'off'?");

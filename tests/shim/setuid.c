@@ -64,8 +64,9 @@ MOAT_SCENARIO(a_setuid_program_ignores_the_environment__needs_root) {
     if ((file_system.f_flag & ST_NOSUID) != 0 || prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1) {
         skip_because("setuid has no effect here (a nosuid mount, or no_new_privs)");
     }
-    // Obeyed, the first key would abort and the second would be reported.
+    // Obeyed, the first key would abort, and the second and the file would be reported.
     REQUIRE(setenv("MOAT_OPTIONS", "on_error=abort,no_such_key=1", 1) == 0);
+    REQUIRE(setenv("MOAT_CONFIG", "/no/such/file", 1) == 0);
     char *arguments[] = {(char[]){"scenario"}, (char[]){"misbehave_as_a_setuid_program"}, NULL};
     fexecve(open_setuid_copy(), arguments, environ);
     fail_at(__FILE__, __LINE__, "cannot execute the setuid copy");

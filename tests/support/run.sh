@@ -11,7 +11,8 @@ set -eu
 
 allocator=$1 preload=$2 preset=$3
 shift 3
-unset LD_PRELOAD MOAT_OPTIONS MOAT_CONFIG
+unset LD_PRELOAD MOAT_OPTIONS
+export MOAT_CONFIG=
 [ "$preset" = none ] || set -- "MOAT_OPTIONS=preset=$preset" "$@"
 [ "$preload" = none ] || set -- "LD_PRELOAD=$preload" "$@"
 

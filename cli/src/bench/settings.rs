@@ -40,7 +40,7 @@ pub fn of_workload(workload: &Workload, directory: &Path) -> Changes {
     let inherited = env::vars_os().map(|(name, _)| name);
     let mut changes: Changes = inherited.filter(tunes).map(|name| (name, None)).collect();
     // Or /etc/moat.conf would tune Moat.
-    changes.push(set("MOAT_CONFIG", "/dev/null"));
+    changes.push(set(options::config::VARIABLE, "/dev/null"));
     changes.push(set("PWD", directory));
     changes.extend(workload.env.iter().map(|(name, value)| set(name, value)));
     changes

@@ -2,6 +2,7 @@
 
 mod bench;
 mod cc;
+mod config;
 mod ctl;
 mod leaks;
 mod monitor;
@@ -9,17 +10,32 @@ mod profile;
 mod report;
 mod run;
 mod sandbox;
+mod status;
 mod trace;
 
 use std::fs::File;
 use std::os::fd::{AsRawFd, IntoRawFd};
+use std::path::PathBuf;
+
+use clap::CommandFactory;
 
 use crate::compile::Language;
-use crate::message::Failure;
+use crate::manual;
+use crate::message::{Failure, Status};
+
+/// Run unmodified programs on Moat, a hardened malloc for Linux
+#[derive(clap::Parser)]
+#[command(name = "moat", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     Run(run::Run),
+    Status(status::Status),
+    Config(config::Check),
     Report(report::Report),
     Leaks(leaks::Leaks),
     Trace(trace::Trace),
@@ -34,6 +50,11 @@ pub enum Command {
     Cxx(cc::Compile),
     #[command(subcommand)]
     Sandbox(Box<sandbox::Sandbox>),
+    /// For the build: write the man pages and shell completions
+    #[command(hide = true)]
+    WriteManual {
+        share: PathBuf,
+    },
 }
 
 impl Command {
@@ -41,6 +62,8 @@ impl Command {
     pub fn execute(self) -> Result<u8, Failure> {
         match self {
             Self::Run(run) => match run.execute()? {},
+            Self::Status(status) => status.execute(),
+            Self::Config(check) => check.execute(),
             Self::Report(report) => report.execute(),
             Self::Leaks(leaks) => leaks.execute(),
             Self::Trace(trace) => trace.execute(),
@@ -51,6 +74,9 @@ impl Command {
             Self::Cc(compile) => match compile.execute(Language::C)? {},
             Self::Cxx(compile) => match compile.execute(Language::Cxx)? {},
             Self::Sandbox(sandbox) => sandbox.execute(),
+            Self::WriteManual { share } => manual::write(Arguments::command(), &share)
+                .map(|()| 0)
+                .map_err(|error| Failure::new(Status::Failed, error.to_string())),
         }
     }
 }

@@ -60,6 +60,13 @@ impl Library {
         Ok(Self { path, architecture })
     }
 
+    /// Another installation's copy counts too: a process has room for one Moat.
+    pub fn is_named(path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let version = name.strip_prefix(NAME);
+        version.is_some_and(|version| version.is_empty() || version.starts_with('.'))
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -89,16 +96,9 @@ fn others(environment: &Environment) -> Vec<OsString> {
     let list = environment.get(PRELOAD).unwrap_or_default().as_bytes();
     list.split(|byte| SEPARATORS.contains(byte))
         .map(OsStr::from_bytes)
-        .filter(|entry| !entry.is_empty() && !is_moat(Path::new(entry)))
+        .filter(|entry| !entry.is_empty() && !Library::is_named(Path::new(entry)))
         .map(OsStr::to_owned)
         .collect()
-}
-
-/// Another installation's copy counts too: a process has room for one Moat.
-fn is_moat(entry: &Path) -> bool {
-    let name = entry.file_name().unwrap_or_default().to_string_lossy();
-    let version = name.strip_prefix(NAME);
-    version.is_some_and(|version| version.is_empty() || version.starts_with('.'))
 }
 
 fn folders_near(command: &Path) -> [PathBuf; 4] {

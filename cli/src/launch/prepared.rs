@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use super::{exec, Environment, Library};
 use crate::message::{self, Failure};
-use crate::{options, program};
+use crate::options::{self, Config};
+use crate::program::{self, Format};
 
 pub struct Prepared<'a> {
     path: PathBuf,
@@ -33,6 +34,14 @@ impl<'a> Prepared<'a> {
         if let Some(warning) = &warning {
             message::say(&warning.to_string());
         }
+        // Of a script, the interpreter's name may count too.
+        let opts_out = warning.is_none()
+            && Config::read(None, Some(&path), Some(&options)).opts_out()
+            && matches!(Format::of(&path), Format::Elf(_));
+        if opts_out {
+            let path = path.display();
+            message::say(&format!("warning: {path} is not protected: it has enabled=off"));
+        }
         match &warning {
             Some(warning) if warning.obstacle.rejects_library() => {
                 Library::withhold(&mut environment)
@@ -43,7 +52,7 @@ impl<'a> Prepared<'a> {
             path,
             command,
             environment,
-            is_on_moat: warning.is_none(),
+            is_on_moat: warning.is_none() && !opts_out,
         })
     }
 

@@ -1,12 +1,14 @@
 //! Moat's options. Their table and parser are the library's own C code, reached through `table`.
 
 mod arguments;
+pub mod config;
 mod help;
 #[cfg(test)]
 mod page;
-mod table;
+pub mod table;
 
 pub use arguments::OptionArguments;
+pub use config::Config;
 pub use help::help;
 pub use table::check;
 

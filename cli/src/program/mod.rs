@@ -7,7 +7,7 @@ mod privilege;
 mod search;
 mod shebang;
 
-pub use elf::{Architecture, Elf};
+pub use elf::{Architecture, Elf, Linkage};
 pub use format::Format;
 pub use obstacle::examine;
 pub use search::find;

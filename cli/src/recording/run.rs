@@ -64,8 +64,10 @@ pub(super) fn prepare<'a>(
     folder: &Path,
 ) -> Result<Prepared<'a>, Failure> {
     let record = record_option(kind, folder);
+    // Whoever asks for a recording wants Moat, whatever the config file says.
+    let defaults = format!("enabled=on,{defaults}");
     Prepared::new(command, |inherited| {
-        options.between(defaults, inherited, &record)
+        options.between(defaults.trim_end_matches(','), inherited, &record)
     })
 }
 

@@ -1,6 +1,6 @@
 //! `moat_sandbox_bind`, in an outside project whose paths have spaces.
 
-use super::{host_library, Finish, Site, ROOT};
+use super::{Finish, Site, ROOT};
 
 const PROJECT: &str = r#"
 cmake_minimum_required(VERSION 3.24)
@@ -11,7 +11,7 @@ target_link_libraries(user PRIVATE tiny_sandbox)
 "#;
 
 const BOUND: &str = r#"
-include("${CMAKE_SOURCE_DIR}/../the moat/cmake/MoatSandbox.cmake")
+find_package(moat REQUIRED COMPONENTS sandbox PATHS "${CMAKE_SOURCE_DIR}/../the moat" NO_DEFAULT_PATH)
 add_library(plain SHARED tiny/tiny.c)
 "#;
 
@@ -27,14 +27,13 @@ int main() {
 /// Builds and runs it.
 fn project(generator: &str, inputs: &str, back_end: &str) -> Site {
     let site = Site::new();
-    site.install(
-        &format!("{ROOT}/cmake/MoatSandbox.cmake"),
-        "the moat/cmake/MoatSandbox.cmake",
-        "644",
+    let (build, prefix) = (format!("{ROOT}/build/test"), site.path("the moat"));
+    let parts = ["--component", "libraries"];
+    site.tool(
+        "cmake",
+        &[&["--install", &build, "--prefix", &prefix], &parts[..]].concat(),
     );
-    site.install(&site.path("bin/moat"), "the moat/build/moat", "755");
-    site.tool("ln", &["-s", &host_library(), "the moat/build"]);
-    site.tool("ln", &["-s", &format!("{ROOT}/include"), "the moat"]);
+    site.install(&site.path("bin/moat"), "the moat/bin/moat", "755");
 
     let definitions = format!(r#"DEFINITIONS "WORDS=\"a b\"" BACK_END=moat::{back_end}"#);
     let call = format!(
@@ -92,7 +91,7 @@ fn make_builds_from_sources_and_follows_their_changes() {
     let site = project("Unix Makefiles", "SOURCES tiny BACK_ENDS none", "none");
     assert_binds_again_after(
         &site,
-        &["a project/bound/tiny/private.h", "the moat/build/moat"],
+        &["a project/bound/tiny/private.h", "the moat/bin/moat"],
     );
 
     site.put(
