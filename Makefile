@@ -81,7 +81,7 @@ test-recompiled:
 
 test-aarch64:
 	scripts/setup aarch64
-	tests/aarch64.sh build/aarch64
+	tests/aarch64/run build/aarch64 $(AARCH64_ARGS)
 
 soak:
 	scripts/setup soak

@@ -16,7 +16,9 @@ function(moat_object_library name)
     target_compile_options(${name} PRIVATE
         -O2 # in any kind of build: code that runs before relocation must not call helpers
         -Wconversion -Wshadow -Wmissing-prototypes
-        -fno-plt
+        # Only that linker turns a call through the table into a direct one, which also works
+        # before the table is relocated.
+        $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-fno-plt>
         -fno-lto # the archive is made with objcopy, and replaced symbols must stay replaceable
         -fasynchronous-unwind-tables # exceptions and cancellation pass through
         -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free

@@ -12,12 +12,31 @@
 #   native, or a system that       libmoat.a behind the test kernel
 #     support/kernel.h names
 #   tsan, ubsan                    a sanitized copy that serves the test's own calls alone
+#   tagged                         preloaded, with memory_tags=on; only in the emulator
+#
+# When cross-compiling, a source is run in the emulator: tagged, and in its first way but reference.
 
 set(link_shared moat)
 set(link_archive moat_static)
 set(link_twice moat_static)
 set(link_static moat_static -static)
+set(scenario_seconds 300 CACHE STRING "How long one scenario may take")
 set(kernel_ways native no_guard_markers pages_16k pages_64k bits_39)
+
+if(CMAKE_CROSSCOMPILING)
+    add_custom_target(emulated)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS aarch64/excluded.txt)
+    file(STRINGS aarch64/excluded.txt excluded REGEX "^[a-z]")
+endif()
+
+function(is_excluded result test)
+    set(${result} FALSE PARENT_SCOPE)
+    foreach(pattern IN LISTS excluded)
+        if(test MATCHES "^${pattern}")
+            set(${result} TRUE PARENT_SCOPE)
+        endif()
+    endforeach()
+endfunction()
 
 # Links the objects of `name` for one way in, unless that is done, and gives the target.
 function(scenario_program result name way sources libraries)
@@ -58,6 +77,8 @@ function(scenario_setting result way reference on_moat)
         set(${result} ${on_moat} $<TARGET_FILE:moat> none PARENT_SCOPE)
     elseif(DEFINED link_${way} OR way IN_LIST kernel_ways)
         set(${result} ${on_moat} none none PARENT_SCOPE)
+    elseif(way STREQUAL "tagged")
+        set(${result} ${on_moat} $<TARGET_FILE:moat> default,memory_tags=on PARENT_SCOPE)
     elseif(way STREQUAL "default")
         set(${result} ${on_moat} $<TARGET_FILE:moat> none PARENT_SCOPE)
     else()
@@ -82,9 +103,23 @@ function(scenario_tests source)
         message(FATAL_ERROR "${source} has neither a scenario nor a main function")
     endif()
 
+    string(REGEX REPLACE "^reference;" "" first_way "${given_WAYS}")
+    string(REGEX REPLACE ";.*" "" first_way "${first_way}")
+    if(CMAKE_CROSSCOMPILING)
+        add_custom_target(emulated.${folder}.${name} DEPENDS moat)
+        add_dependencies(emulated emulated.${folder}.${name})
+    endif()
+
     foreach(way IN LISTS given_WAYS)
         scenario_program(program ${folder}_${name} ${way} "${source};${given_WITH}"
             "${given_LIBRARIES}")
+        set(labels ${folder})
+        if(CMAKE_CROSSCOMPILING AND (way STREQUAL first_way OR way STREQUAL "tagged"))
+            add_dependencies(emulated.${folder}.${name} ${program})
+            list(APPEND labels emulated)
+        elseif(way STREQUAL "tagged")
+            continue()
+        endif()
         scenario_setting(setting ${way} ${given_REFERENCE} ${given_ON_MOAT})
         set(launcher "")
         if(way STREQUAL "tsan")
@@ -106,8 +141,9 @@ function(scenario_tests source)
             string(JOIN . test ${folder} ${name} ${scenario} ${way})
             add_test(NAME ${test} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/run.sh
                 ${setting} ${launcher} $<TARGET_FILE:${program}> ${scenario})
+            is_excluded(is_disabled ${test})
             set_tests_properties(${test} PROPERTIES
-                LABELS ${folder} TIMEOUT 300 SKIP_RETURN_CODE 77)
+                LABELS "${labels}" TIMEOUT ${scenario_seconds} SKIP_RETURN_CODE 77 DISABLED ${is_disabled})
         endforeach()
     endforeach()
 endfunction()

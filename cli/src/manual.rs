@@ -54,7 +54,10 @@ fn config_page() -> Roff {
     page.control("SH", ["NAME"]);
     page.text([roman("moat.conf - options for programs that run on Moat")]);
     page.control("SH", ["DESCRIPTION"]);
-    page.text([bold("/etc/moat.conf"), roman(" is read at the start of each. ")]);
+    page.text([
+        bold("/etc/moat.conf"),
+        roman(" is read at the start of each. "),
+    ]);
     page.text([roman(CONFIG_FORMAT)]);
     page.control("SH", ["EXAMPLE"]).control("nf", []);
     for line in CONFIG_EXAMPLE {
@@ -64,7 +67,8 @@ fn config_page() -> Roff {
     for option in options::table::options() {
         let (values, initial) = (option.values.as_str(), option.initial.as_str());
         let choices = roman(format!(": {values} (default: {initial})"));
-        page.control("TP", []).text([bold(option.key.as_str()), choices]);
+        page.control("TP", [])
+            .text([bold(option.key.as_str()), choices]);
         page.text([roman(option.help.as_str())]);
     }
     page.control("SH", ["SEE ALSO"]);

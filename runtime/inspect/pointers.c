@@ -30,7 +30,7 @@ static void list_pointers(struct word_visitor *visitor, const word *from, const 
 }
 
 static int search_memory(struct scan *scan) {
-    const void *target = untagged((const void *)~((struct pointer_search *)scan)->inverse_target);
+    const void *target = (const void *)~((struct pointer_search *)scan)->inverse_target;
     struct finder *finder = scan_scratch(scan, sizeof *finder); // where it is not found itself
     if (finder == NULL) {
         return ENOMEM;

@@ -40,9 +40,23 @@ static bool advise(void *address, size_t bytes, int advice) {
     return KEEPING_ERRNO(madvise(address, bytes, advice)) == 0;
 }
 
+// qemu says yes to any advice, even to one that does not exist, and then does nothing.
+static bool advice_is_heeded(void) {
+    static enum { UNKNOWN, HEEDED, IGNORED } answer;
+    if (PEEK(answer) == UNKNOWN) {
+        POKE(answer, advise(NULL, 0, -1) ? IGNORED : HEEDED);
+    }
+    return PEEK(answer) == HEEDED;
+}
+
+// For those that only a new kernel knows, and that Moat relies on.
+static bool advise_anew(void *address, size_t bytes, int advice) {
+    return advise(address, bytes, advice) && advice_is_heeded();
+}
+
 // An empty range fails only if the advice is unknown.
 static bool has_markers(void *page) {
-    return advise(page, 0, ADVICE_GUARD_INSTALL);
+    return advise_anew(page, 0, ADVICE_GUARD_INSTALL);
 }
 
 bool pages_protect(void *address, size_t bytes, int protection) {
@@ -129,7 +143,7 @@ bool pages_purge(void *address, size_t bytes) {
 }
 
 void pages_populate(void *address, size_t bytes) {
-    if (!advise(address, bytes, ADVICE_POPULATE_WRITE)) { // Linux before 5.14
+    if (!advise_anew(address, bytes, ADVICE_POPULATE_WRITE)) { // Linux before 5.14
         for (size_t offset = 0; offset < bytes; offset += page_size) {
             __atomic_fetch_or((volatile char *)address + offset, 0, __ATOMIC_RELAXED);
         }
@@ -154,7 +168,7 @@ bool page_is_readable(const void *address) {
 }
 
 bool pages_are_readable(const void *address, size_t bytes) {
-    return advise((void *)address, bytes, ADVICE_POPULATE_READ);
+    return advise_anew((void *)address, bytes, ADVICE_POPULATE_READ);
 }
 
 void pages_lock_resident(void *address, size_t bytes) {
@@ -222,7 +236,7 @@ static bool install_markers(void *page, size_t bytes) {
     if (PEEK(guard_markers_missing)) {
         return false;
     }
-    if (advise(page, bytes, ADVICE_GUARD_INSTALL)) {
+    if (advise_anew(page, bytes, ADVICE_GUARD_INSTALL)) {
         return true;
     }
     POKE(guard_markers_missing, !has_markers(page)); // locked memory refuses them too

@@ -42,9 +42,13 @@ void reporter_note_violation(void) {
     }
 }
 
+bool reporter_has_seen_violations(void) {
+    return PEEK(had_violation) || PEEK(guilty_borrower) != 0;
+}
+
 // Makes no system call in a process that has had no violation.
 static bool is_guilty(void) {
-    if (!PEEK(had_violation) && PEEK(guilty_borrower) == 0) {
+    if (!reporter_has_seen_violations()) {
         return false;
     }
     return task_is_borrowing() ? PEEK(guilty_borrower) == task_process_id() : PEEK(had_violation);

@@ -14,3 +14,5 @@ int reporter_finish(int status);
 // For violation.c: the option `suppress`, and a violation that counts for error_exitcode.
 size_t reporter_patterns(void);
 void reporter_note_violation(void);
+// If not, reporter_finish has nothing to do. This touches no thread-local data.
+bool reporter_has_seen_violations(void);

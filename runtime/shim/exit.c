@@ -10,6 +10,7 @@
 #include "report/reporter.h"
 #include "shim/own.h"
 
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -58,9 +59,16 @@ __attribute__((destructor(101))) static void register_again(void) {
     on_exit(at_exit, (void *)REGISTERED_AGAIN);
 }
 
+// A child of a bare clone may have no thread-local data, or zeros in its place, as Chromium's has.
+static bool has_last_duties(void) {
+    return (recorder_is_needed() || reporter_has_seen_violations()) && pthread_self() != 0;
+}
+
 __attribute__((noreturn)) static void exit_at_once(int status) {
-    finish_recording();
-    status = reporter_finish(status);
+    if (has_last_duties()) {
+        finish_recording();
+        status = reporter_finish(status);
+    }
     void (*next)(int) = NEXT(_exit); // NULL in a static program
     if (next != NULL) {
         next(status);

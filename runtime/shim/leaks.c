@@ -167,7 +167,7 @@ static SLOW_PATH long visit_pointers(uintptr_t inverse_target, moat_pointer_visi
 }
 
 EXPORT long moat_pointers_to(const void *p, moat_pointer_visitor *visit, void *context) {
-    long count = visit_pointers(~(uintptr_t)p, visit, context, STACK_FLOOR());
+    long count = visit_pointers(~(uintptr_t)untagged(p), visit, context, STACK_FLOOR());
     NO_TAIL_CALL();
     return count;
 }

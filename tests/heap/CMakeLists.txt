@@ -6,7 +6,7 @@ add_test(NAME heap.parts COMMAND heap_parts)
 set_tests_properties(heap.parts PROPERTIES LABELS heap)
 
 scenario_tests(random_calls.c WITH model.c
-    WAYS default fast strict no_guard_markers pages_16k pages_64k bits_39 tsan ubsan)
+    WAYS default tagged fast strict no_guard_markers pages_16k pages_64k bits_39 tsan ubsan)
 scenario_tests(failing_calls.c WITH model.c WAYS native no_guard_markers)
 
 scenario_tests(lookup.c WAYS default strict)
@@ -32,3 +32,4 @@ scenario_tests(fragmentation.c WAYS default)
 scenario_tests(moved_blocks.c WAYS default strict)
 scenario_tests(idle_threads.c WITH idle_pool.c WAYS default)
 scenario_tests(recalled_caches.c WAYS default fast strict debug)
+scenario_tests(memory_tags.c WAYS tagged LIBRARIES fault_crashes)

@@ -1,5 +1,5 @@
 scenario_tests(leaks.c WITH hiding.c WAYS default strict static)
-scenario_tests(leak_calls.c WITH hiding.c WAYS default archive)
+scenario_tests(leak_calls.c WITH hiding.c WAYS default tagged archive)
 scenario_tests(sweeps.c WITH hiding.c WAYS default)
 scenario_tests(supplied_stacks.c WITH hiding.c WAYS default archive static)
 scenario_tests(call_stacks.c WAYS default)

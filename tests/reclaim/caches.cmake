@@ -17,6 +17,8 @@ target_link_libraries(reclaim_cache_parts PRIVATE PkgConfig::cmocka)
 add_test(NAME reclaim.cache_parts COMMAND reclaim_cache_parts)
 set_tests_properties(reclaim.cache_parts PROPERTIES LABELS reclaim)
 
-add_test(NAME reclaim.gallery COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/gallery.py)
-set_tests_properties(reclaim.gallery PROPERTIES LABELS reclaim TIMEOUT 300
-    ENVIRONMENT GALLERY=$<TARGET_FILE:example_gallery>)
+if(TARGET example_gallery)
+    add_test(NAME reclaim.gallery COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/gallery.py)
+    set_tests_properties(reclaim.gallery PROPERTIES LABELS reclaim TIMEOUT 300
+        ENVIRONMENT GALLERY=$<TARGET_FILE:example_gallery>)
+endif()

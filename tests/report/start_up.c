@@ -25,7 +25,7 @@ static void read_mappings(void) {
 // Where segments are aligned to more than a page, inaccessible gaps lie between them.
 static const char *next_segment(const char *at) {
     for (;; at++) {
-        REQUIRE((at = strstr(at, "/libmoat.so\n")) != NULL);
+        REQUIRE((at = strstr(at, "/libmoat.so.")) != NULL);
         const char *line = memrchr(mappings, '\n', (size_t)(at - mappings));
         if (strchr(line, ' ')[1] == 'r') {
             return at;

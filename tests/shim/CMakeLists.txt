@@ -1,11 +1,11 @@
 # Black-box tests of the malloc and operator new surface.
 
-find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
-find_library(TCMALLOC_LIBRARY NAMES tcmalloc_minimal libtcmalloc_minimal.so.4 REQUIRED)
-
 function(shim_plugin name source)
     add_library(shim_plugin_${name} MODULE ${source})
     set_target_properties(shim_plugin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name})
+    if(CMAKE_CROSSCOMPILING)
+        add_dependencies(emulated shim_plugin_${name})
+    endif()
 endfunction()
 
 function(shim_library_test target check)
@@ -21,10 +21,10 @@ target_link_options(shim_plugin_allocating PRIVATE -Wl,-z,lazy)
 target_link_options(shim_plugin_using_new_with_own_runtime PRIVATE -static-libstdc++)
 add_library(shim_neighbour SHARED plugins/neighbour.c)
 
-scenario_tests(c_functions.c WAYS reference default fast strict debug LIBRARIES PkgConfig::cmocka)
-scenario_tests(edge_cases.c WAYS reference default fast strict debug LIBRARIES PkgConfig::cmocka)
+scenario_tests(c_functions.c WAYS reference default tagged fast strict debug LIBRARIES PkgConfig::cmocka)
+scenario_tests(edge_cases.c WAYS reference default tagged fast strict debug LIBRARIES PkgConfig::cmocka)
 scenario_tests(statistics.c WAYS reference default)
-scenario_tests(operator_new.cpp WAYS reference default strict shared archive static)
+scenario_tests(operator_new.cpp WAYS reference default tagged strict shared archive static)
 scenario_tests(mismatched_release.cpp WAYS reference default fast strict debug)
 scenario_tests(replaced_new.cpp WAYS reference default strict shared archive static)
 target_compile_options(shim_replaced_new_objects PRIVATE
@@ -32,10 +32,14 @@ target_compile_options(shim_replaced_new_objects PRIVATE
 
 scenario_tests(own_malloc.cpp WAYS reference default strict REFERENCE other ON_MOAT other)
 scenario_tests(wrapped_malloc.c WAYS reference default strict)
-scenario_tests(linked_to_jemalloc.c WAYS reference default strict
-    REFERENCE other LIBRARIES ${JEMALLOC_LIBRARY})
-scenario_tests(linked_to_tcmalloc.c WAYS reference default strict
-    REFERENCE other LIBRARIES ${TCMALLOC_LIBRARY})
+if(NOT CMAKE_CROSSCOMPILING)
+    find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
+    find_library(TCMALLOC_LIBRARY NAMES tcmalloc_minimal libtcmalloc_minimal.so.4 REQUIRED)
+    scenario_tests(linked_to_jemalloc.c WAYS reference default strict
+        REFERENCE other LIBRARIES ${JEMALLOC_LIBRARY})
+    scenario_tests(linked_to_tcmalloc.c WAYS reference default strict
+        REFERENCE other LIBRARIES ${TCMALLOC_LIBRARY})
+endif()
 scenario_tests(plugin_host.c WAYS reference default strict shared)
 scenario_tests(libc_handle.c WAYS reference default)
 scenario_tests(fixed_address_program.cpp WAYS strict)
@@ -44,7 +48,7 @@ target_link_options(shim_fixed_address_program PRIVATE -no-pie)
 
 scenario_tests(early_and_late.c WAYS reference default strict archive LIBRARIES shim_neighbour)
 scenario_tests(thread_exit.cpp WAYS reference default strict static)
-scenario_tests(child_processes.c WAYS reference default strict static)
+scenario_tests(child_processes.c WAYS reference default tagged strict static)
 scenario_tests(pipes.c WAYS reference default)
 scenario_tests(many_threads.c WAYS reference default)
 scenario_tests(small_stack.c WAYS reference default strict debug)

@@ -1,6 +1,7 @@
 // fork, vfork and posix_spawn while other threads are inside the allocator.
 #include <sched.h>
 #include <spawn.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -157,4 +158,26 @@ SCENARIO(a_spawned_child_allocates_at_once) {
         REQUIRE_EQUAL(wait_for(child), 0);
     }
     stop_busy_threads();
+}
+
+static int exit_at_once(void *status) {
+    _exit((int)(intptr_t)status);
+}
+
+// Chromium's sandbox does this, to change its root folder.
+static int run_without_thread_data(void) {
+    static char stack[64 * KIB] __attribute__((aligned(16)));
+    static char zeros[64 * KIB] __attribute__((aligned(64)));
+    int flags = CLONE_VM | CLONE_VFORK | CLONE_SETTLS | SIGCHLD;
+    return wait_for(clone(exit_at_once, stack + sizeof stack, flags, (void *)7, NULL,
+                          zeros + sizeof zeros / 2));
+}
+
+SCENARIO(a_child_with_no_thread_data_can_exit) {
+    REQUIRE_EQUAL(run_without_thread_data(), 7);
+    if (on_moat()) {
+        expect_report("moat: invalid-free");
+        free(opaque_pointer(&environ));
+        REQUIRE_EQUAL(run_without_thread_data(), 7);
+    }
 }

@@ -1,7 +1,8 @@
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
 file(GLOB layer CONFIGURE_DEPENDS ${runtime}/stack/*.c)
 add_library(stack_layer STATIC ${layer} frames.c
-    ${runtime}/os/modules.c ${runtime}/os/pages.c ${runtime}/os/random.c ${runtime}/os/text.c)
+    ${runtime}/os/modules.c ${runtime}/os/pages.c ${runtime}/os/random.c ${runtime}/os/residency.c
+    ${runtime}/os/tags.c ${runtime}/os/text.c)
 target_include_directories(stack_layer PUBLIC ${runtime})
 target_compile_definitions(stack_layer PUBLIC PLUGIN_DIRECTORY="${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(stack_layer PRIVATE page_size=layer_page_size) # the tests have their own
@@ -25,6 +26,10 @@ stack_tests(unwinding.c unwinding_unoptimised -O0 -fno-omit-frame-pointer)
 stack_tests(unwinding.c unwinding_static)
 target_link_options(stack_unwinding_static PRIVATE -static)
 stack_tests(interrupted.c interrupted)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    stack_tests(unwinding.c unwinding_signed -mbranch-protection=standard)
+    stack_tests(interrupted.c interrupted_signed -mbranch-protection=standard)
+endif()
 stack_tests(damage.c damage)
 stack_tests(store.c store)
 stack_tests(symbols.c symbols)

@@ -5,6 +5,7 @@
 #
 # ALLOCATOR (moat, glibc, other or any) is who must serve malloc; the program checks that itself.
 # PRELOAD is a library and PRESET one of Moat's presets; "none" leaves either unset.
+# TEST_EMULATOR, if it is set, is a static program that runs PROGRAM.
 # Every "moat:" line on stderr must have been announced by expect_report(), and the reverse.
 # A bug is announced each time that it happens: a report with a count stands for its repeats too.
 set -eu
@@ -13,6 +14,12 @@ allocator=$1 preload=$2 preset=$3
 shift 3
 unset LD_PRELOAD MOAT_OPTIONS
 export MOAT_CONFIG=
+if [ -n "${TEST_EMULATOR-}" ]; then
+    case $1 in
+    *=*) setting=$1 && shift && set -- "$setting" "$TEST_EMULATOR" "$@" ;;
+    *) set -- "$TEST_EMULATOR" "$@" ;;
+    esac
+fi
 [ "$preset" = none ] || set -- "MOAT_OPTIONS=preset=$preset" "$@"
 [ "$preload" = none ] || set -- "LD_PRELOAD=$preload" "$@"
 

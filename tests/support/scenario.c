@@ -1,5 +1,6 @@
 #include "scenario.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,11 @@ void register_scenario(struct scenario *scenario) {
 }
 
 void restart_at(const char *entry_point) {
+    const char *emulator = getenv("TEST_EMULATOR");
+    char path[PATH_MAX] = "";
+    if (emulator != NULL && readlink("/proc/self/exe", path, sizeof path - 1) > 0) {
+        execl(emulator, emulator, path, entry_point, (char *)NULL);
+    }
     execl("/proc/self/exe", "scenario", entry_point, (char *)NULL);
     fail_at(__FILE__, __LINE__, "cannot execute /proc/self/exe");
 }

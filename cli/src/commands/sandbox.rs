@@ -7,7 +7,7 @@ const EXAMPLES: &str = "\
 Examples:
   moat sandbox bind --header zlib.h --library /usr/lib/x86_64-linux-gnu/libz.so --out bound
   moat sandbox bind --header zlib/zlib.h --sources zlib --only 'inflate*' --out bound
-  c++ -std=c++17 -Ibound main.cpp bound/libzlib_sandbox.a libmoat_sandbox.a
+  c++ -std=c++17 -Ibound main.cpp bound/libzlib_sandbox.a -lmoat_sandbox
 
 Environment:
   CC             the native C compiler [default: cc]

@@ -21,7 +21,10 @@ pub fn command(language: Language, arguments: Vec<OsString>) -> Result<Command, 
     let library = Library::locate()?;
     let plugin = library.with_file_name(PLUGIN);
     if !plugin.is_file() {
-        let message = format!("{} is missing. Install llvm-19-dev and build Moat again, or run make compiler", plugin.display());
+        let message = format!(
+            "{} is missing. Install llvm-19-dev and build Moat again, or run make compiler",
+            plugin.display()
+        );
         return Err(Failure::new(Status::BadInstallation, message));
     }
 

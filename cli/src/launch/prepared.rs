@@ -40,7 +40,9 @@ impl<'a> Prepared<'a> {
             && matches!(Format::of(&path), Format::Elf(_));
         if opts_out {
             let path = path.display();
-            message::say(&format!("warning: {path} is not protected: it has enabled=off"));
+            message::say(&format!(
+                "warning: {path} is not protected: it has enabled=off"
+            ));
         }
         match &warning {
             Some(warning) if warning.obstacle.rejects_library() => {

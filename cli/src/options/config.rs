@@ -27,8 +27,12 @@ extern "C" {
 
 extern "C" fn keep(problem: *const c_char, problems: *mut c_void) {
     // SAFETY: the message is terminated, and the context is the vector of `Config::read`.
-    let (problem, problems) =
-        unsafe { (CStr::from_ptr(problem), &mut *problems.cast::<Vec<String>>()) };
+    let (problem, problems) = unsafe {
+        (
+            CStr::from_ptr(problem),
+            &mut *problems.cast::<Vec<String>>(),
+        )
+    };
     problems.push(problem.to_string_lossy().into_owned());
 }
 
@@ -64,7 +68,14 @@ impl Config {
         let later = terminated(later.unwrap_or_default());
         let mut list = vec![0_u8; LIST_BYTES];
         // SAFETY: every pointer outlives the call, and the capacity is the buffer's own.
-        unsafe { config_list(&reading, later.as_ptr(), list.as_mut_ptr().cast(), list.len()) };
+        unsafe {
+            config_list(
+                &reading,
+                later.as_ptr(),
+                list.as_mut_ptr().cast(),
+                list.len(),
+            )
+        };
         let list = CStr::from_bytes_until_nul(&list).expect("the list is terminated");
         let settings = list.to_string_lossy().lines().map(str::to_owned).collect();
         Self { settings, problems }

@@ -55,7 +55,8 @@ pub fn locate(image: &File, base: u64) -> Option<u64> {
         let start = base.wrapping_add(segment.p_vaddr(Native).wrapping_sub(first));
         let length = segment.p_filesz(Native).min(LONGEST_NOTES);
         let bytes = read(image, start, length as usize)?;
-        let mut notes = NoteIterator::<Header>::new(Native, segment.p_align(Native), &bytes).ok()?;
+        let mut notes =
+            NoteIterator::<Header>::new(Native, segment.p_align(Native), &bytes).ok()?;
         while let Some(note) = notes.next().ok()? {
             if note.name() == b"Moat" && note.n_type(Native) == NOTE_TYPE {
                 let distance = i32::from_ne_bytes(note.desc().try_into().ok()?);

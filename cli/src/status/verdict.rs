@@ -162,7 +162,10 @@ impl Verdict {
         let mut lines = Vec::new();
         if let Some(library) = &self.library {
             let release = self.release.as_ref().map(|release| format!(" {release}"));
-            lines.push(format!("Moat{} is in {library}", release.unwrap_or_default()));
+            lines.push(format!(
+                "Moat{} is in {library}",
+                release.unwrap_or_default()
+            ));
         }
         if self.library_replaced == Some(true) {
             lines.push("that file has since been replaced or removed".into());

@@ -5,5 +5,6 @@ mod options;
 mod privileges;
 mod process;
 mod search;
+mod status;
 mod support;
 mod warnings;

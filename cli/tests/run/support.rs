@@ -79,6 +79,7 @@ impl Site {
         let mut command = Command::new(program);
         command.current_dir(&self.root);
         command.env_remove("LD_PRELOAD").env_remove("MOAT_OPTIONS");
+        command.env("MOAT_CONFIG", "");
         command
     }
 

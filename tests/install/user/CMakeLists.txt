@@ -1,0 +1,20 @@
+# A project that uses Moat: an installed one, or with -DURL=..., one that it fetches.
+cmake_minimum_required(VERSION 3.24)
+project(user C CXX)
+
+if(URL)
+    include(FetchContent)
+    FetchContent_Declare(moat GIT_REPOSITORY "${URL}" GIT_TAG HEAD)
+    FetchContent_MakeAvailable(moat)
+else()
+    find_package(moat 0.1 REQUIRED COMPONENTS sandbox)
+    moat_sandbox_bind(sum_sandbox NAME sum HEADERS sum.h SOURCES sum.c)
+    add_executable(host host.cpp)
+    target_link_libraries(host PRIVATE sum_sandbox)
+endif()
+
+foreach(library moat static)
+    add_executable(with_${library} app.c)
+    target_compile_definitions(with_${library} PRIVATE WITH_HEADER)
+    target_link_libraries(with_${library} PRIVATE moat::${library})
+endforeach()
