@@ -18,7 +18,7 @@ all: default examples sandbox compiler
 
 library:
 	cmake -S . -B build --log-level=WARNING
-	cmake --build build --parallel $(JOBS)
+	MAKEFLAGS=--no-print-directory cmake --build build --parallel $(JOBS)
 
 command: build/moat
 

@@ -22,7 +22,7 @@ SECTIONS {
             *.dir/report/*(.text)
         EXCLUDE_FILE(*/attendant.c.o */control.c.o */recorder.c.o) *.dir/inspect/*(.text)
         EXCLUDE_FILE(*/trimmer.c.o) *.dir/reclaim/*(.text)
-        *.dir/stack/*(.text) */os/shortage.c.o(.text) */os/residency.c.o(.text)
+        *.dir/stack/*(.text) */os/shortage.c.o(.text)
         *.dir/checks/*(.text) */heap/shadow.c.o(.text) */shim/checked_code.c.o(.text)
         */options/config*.c.o(.text) */options/show.c.o(.text) */heap/tagging.c.o(.text)
         */shim/opt_out.c.o(.text)

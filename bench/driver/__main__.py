@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 
-from . import races, report, results
+from . import races, report, results, tradeoff
 from .build import RESULTS, BenchError, note
 from .options import parse
 from .parts import PARTS, Plan
@@ -18,7 +18,7 @@ def measure(options: argparse.Namespace) -> list[str]:
     """Returns what went wrong. One part's failure does not cost the others their turn."""
     plan = Plan(options.runs, options.allocators, options.workloads)
     if not options.parts:
-        note("all the parts take about 50 minutes on 2 cores; bench/run --help lists them")
+        note("all the parts take about 100 minutes on 2 cores; bench/run --help lists them")
     results.save("unbuilt", [Omission(*each) for each in prepare().items()])
     for name in dict.fromkeys(options.parts or PARTS):
         start = time.monotonic()
@@ -46,6 +46,7 @@ def main() -> int:
         for name, race in saved.races.items():
             if race.runs:
                 races.draw_charts(name)
+        tradeoff.draw(saved)
     except (BenchError, OSError) as error:
         failures.append(str(error))
     except KeyboardInterrupt:

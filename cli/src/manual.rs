@@ -56,7 +56,7 @@ fn config_page() -> Roff {
     page.control("SH", ["DESCRIPTION"]);
     page.text([
         bold("/etc/moat.conf"),
-        roman(" is read at the start of each. "),
+        roman(" is read by each program on Moat as it starts."),
     ]);
     page.text([roman(CONFIG_FORMAT)]);
     page.control("SH", ["EXAMPLE"]).control("nf", []);

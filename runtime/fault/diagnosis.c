@@ -121,8 +121,9 @@ static void diagnose_tags(struct diagnosis *diagnosis, uintptr_t address) {
         say_block(diagnosis, block, plain);
     }
     conclude(diagnosis, owner != NULL ? OUTSIDE_BLOCK : FREED_MEMORY, "heap",
-             owner != NULL || block->is_freed ? ", as its memory tag shows"
-                                              : ", with the memory tag of an earlier or distant one");
+             owner != NULL || block->is_freed
+                 ? ", as its memory tag shows"
+                 : ", with the memory tag of an earlier or distant one");
 }
 
 // Above the stack pointer, it is an overflow only if that has itself left the stack.

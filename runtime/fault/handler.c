@@ -54,7 +54,7 @@ static bool move_to_interrupted_stack(const struct crash *crash, uintptr_t frame
     *shift = round_down(interrupted - RED_ZONE_BYTES - top, FRAME_ALIGNMENT);
     uintptr_t copy = frame + *shift;
     for (size_t offset = 0; offset < top - frame + copy % page_size; offset += page_size) {
-        if (!page_is_readable((void *)(round_down(copy, page_size) + offset))) {
+        if (!page_is_readable((void *)max_size(copy, round_down(copy, page_size) + offset))) {
             return false;
         }
     }

@@ -30,13 +30,16 @@ static bool is_decided_within(size_t count, const void *one, const void *other, 
     return false;
 }
 
-// For two strings of which one has no end in its room. 0 if glibc stops before that. Otherwise
+// For two strings of which one has no end in its room. 0 if glibc may be asked. Otherwise
 // the order, in which a cut one is the lesser.
 SLOW_PATH static int order_of_cut(const void *one, const void *other, enum reach reach,
                                   enum width width, struct call call) {
     size_t count = min_size(character_room(one, width), character_room(other, width));
     if (is_decided_within(count, one, other, reach, width)) {
-        return 0;
+        // On AArch64, glibc's strcmp reads on a little past the difference.
+        return reach != TO_DIFFERENCE ? 0
+               : width == NARROW      ? ROUTINE(strncmp)(one, other, count)
+                                      : NEXT(wcsncmp)(one, other, count);
     }
     size_t limit = reach == WHOLE ? UNLIMITED : count + 1;
     bool is_cut = measure_string(one, limit, width, call).is_cut;

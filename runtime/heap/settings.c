@@ -69,9 +69,9 @@ void settings_apply(struct settings *own, const struct options *options) {
     bool bare = !value[OPTION_CANARY] && !value[OPTION_QUARANTINE] && wanted == 0;
     enum free_style quick_style = standard ? FREE_STANDARD : bare ? FREE_BARE : FREE_CUSTOM;
     quick_style = record == RECORD_CALLS ? FREE_CUSTOM : quick_style;
-    POKE(own->free_style, careful                 ? FREE_CAREFUL
+    POKE(own->free_style, careful                                ? FREE_CAREFUL
                           : sweeps || is_shadowed || is_diverted ? FREE_IN_FULL
-                                                  : quick_style);
+                                                                 : quick_style);
 }
 
 size_t random_place(const struct settings *own, uint64_t *state, size_t bound) {

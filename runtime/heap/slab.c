@@ -49,7 +49,8 @@ static void prefault(const struct slab *slab, bool has_fresh_small_pages) {
     size_t slot_size = size_classes[slab->class].slot_size;
     size_t start = round_down(slab->lowest * slot_size, page_size);
     size_t end = round_up((slab->lowest + slab->count) * slot_size, page_size);
-    (has_fresh_small_pages ? small_pages_populate : pages_populate)(slab->start + start, end - start);
+    (has_fresh_small_pages ? small_pages_populate : pages_populate)(slab->start + start,
+                                                                    end - start);
 }
 
 static enum pool pool_for(size_t owner, bool dense) {

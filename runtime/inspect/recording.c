@@ -1,6 +1,7 @@
 #include "inspect/recording.h"
 
 #include "os/bytes.h"
+#include "os/program_name.h"
 #include "os/task.h"
 
 #include <errno.h>
@@ -178,7 +179,7 @@ void recording_begin(struct recording *recording, enum content content, enum sco
     to = put_number(put_number(to, content), task_process_id());
     to = put_number(to, (uint64_t)syscall(SYS_getppid));
     to = put_number(to, (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec);
-    to = put_string(to, program_invocation_short_name, RECORDING_STRING_BYTES);
+    to = put_string(to, program_name(), RECORDING_STRING_BYTES);
     close_record(recording, TAG_PROCESS, put_number(to, scope));
 }
 

@@ -41,8 +41,8 @@ FAST_PATH unsigned four_passing(struct sieve sieve, const word *words) {
 #include <arm_neon.h>
 
 FAST_PATH unsigned four_passing(struct sieve sieve, const word *words) {
-    uint32x4_t highs =
-        vbicq_u32(vld2q_u32((const uint32_t *)words).val[1], vdupq_n_u32((uint32_t)(tag_mask >> 32)));
+    uint32x4_t highs = vbicq_u32(vld2q_u32((const uint32_t *)words).val[1],
+                                 vdupq_n_u32((uint32_t)(tag_mask >> 32)));
     uint32x4_t passing =
         vcltq_u32(vsubq_u32(highs, vdupq_n_u32(sieve.lowest)), vdupq_n_u32(sieve.count));
     return vaddvq_u32(vandq_u32(passing, (uint32x4_t){1, 2, 4, 8}));

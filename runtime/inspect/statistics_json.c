@@ -3,6 +3,7 @@
 #include "heap/metadata.h"
 #include "inspect/statistics.h"
 #include "os/output.h"
+#include "os/program_name.h"
 #include "report/bugs.h"
 
 #include <errno.h>
@@ -91,7 +92,7 @@ int statistics_write(int descriptor) {
     }
     char buffer[BUFFER_BYTES];
     struct writer writer = {descriptor, 0, text_in(buffer, sizeof buffer)};
-    add_string(&writer, "{\"program\":", program_invocation_short_name);
+    add_string(&writer, "{\"program\":", program_name());
     add_number(&writer, ",\"metadata_bytes\":", metadata_mapped_bytes());
     add(&writer, ",\"heaps\":[");
     for (size_t index = 0; index < statistics.heap_count; index++) {

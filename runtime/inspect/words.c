@@ -11,9 +11,9 @@ enum {
 static bool find_written(const struct scan *scan, uintptr_t first, size_t count, bool is_shared,
                          uint8_t *contents) {
     if (!is_shared && scan->pagemap >= 0) {
-        return residency_from_page_map(scan->pagemap, (void *)first, count * page_size, contents);
+        return residency_find_written(scan->pagemap, (void *)first, count * page_size, contents);
     }
-    return (is_shared || !scan->may_be_swapped) && residency_is_quick() &&
+    return (is_shared || !scan->may_be_swapped) &&
            residency_find((void *)first, count * page_size, contents);
 }
 

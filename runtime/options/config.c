@@ -51,7 +51,9 @@ static struct slice without_comment(struct slice line) {
             return trimmed(line.bytes, at);
         }
         quote = quote == *at ? '\0' : quote == '\0' && last == '=' && is_quote(*at) ? *at : quote;
-        has_patterns |= take_prefix(&(struct slice){at, (size_t)(end - at)}, "suppress");
+        if (!is_blank(*at) && (last == '\0' || last == ',')) { // a key
+            has_patterns = take_prefix(&(struct slice){at, (size_t)(end - at)}, "suppress");
+        }
         last = is_blank(*at) ? last : *at;
     }
     return line;

@@ -75,6 +75,11 @@ static void describe_bad_key(struct text *text, struct slice key) {
     }
     text_add(text, "unknown option ");
     add_quoted(text, key);
+    if (key.length == 0 || memchr(key.bytes, ' ', key.length) ||
+        memchr(key.bytes, ':', key.length)) {
+        text_add(text, "; write KEY=VALUE");
+        return;
+    }
     add_suggestion(text, nearest.word);
 }
 

@@ -45,7 +45,9 @@ static bool matches(struct slice pattern, const char *name, char other_end, bool
         if (wanted != end && *wanted == '*') {
             after_star = ++wanted;
             starred_until = name;
-        } else if (wanted != end && *name != '\0' && (*wanted == '?' || *wanted == *name || (in_either_case && is_same_letter(*wanted, *name)))) {
+        } else if (wanted != end && *name != '\0' &&
+                   (*wanted == '?' || *wanted == *name ||
+                    (in_either_case && is_same_letter(*wanted, *name)))) {
             wanted++;
             name++;
         } else if (after_star != NULL && *starred_until != '\0') {

@@ -6,15 +6,17 @@
 
 #include "os/base.h"
 
-INTERNAL bool is_started_by_systemd; // set once, at start
+// Once, at start.
+void residency_start(bool is_under_systemd);
 
 bool residency_is_quick(void);
 
 // Sets the low bit of a byte for each page that is resident. False if that cannot be found out, and
-// perhaps if not all are mapped. Unless it is quick, the pages must be private.
+// perhaps if not all are mapped. Unless it is quick, shared pages count only if the process has
+// them in its own tables.
 bool residency_find(const void *address, size_t bytes, uint8_t *pages);
 
 // Negative in a process that has changed its user, and may not read it.
 int residency_open_page_map(void);
 // As residency_find, for pages that are private and have been written.
-bool residency_from_page_map(int page_map, const void *address, size_t bytes, uint8_t *pages);
+bool residency_find_written(int page_map, const void *address, size_t bytes, uint8_t *pages);

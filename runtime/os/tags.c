@@ -17,8 +17,7 @@ uintptr_t tag_mask;
 bool tags_start(void) {
     const unsigned long all_but_zero = 0xFFFE;
     int saved_errno = errno;
-    unsigned long mode =
-        PR_TAGGED_ADDR_ENABLE | PR_MTE_TCF_SYNC | all_but_zero << PR_MTE_TAG_SHIFT;
+    unsigned long mode = PR_TAGGED_ADDR_ENABLE | PR_MTE_TCF_SYNC | all_but_zero << PR_MTE_TAG_SHIFT;
     if ((getauxval(AT_HWCAP2) & HWCAP2_MTE) &&
         syscall(SYS_prctl, PR_SET_TAGGED_ADDR_CTRL, mode, 0L, 0L, 0L) == 0) {
         tag_mask = (uintptr_t)0xF << TAG_SHIFT;

@@ -2,6 +2,7 @@
 
 #include "options/destination.h"
 #include "os/output.h"
+#include "os/program_name.h"
 #include "os/task.h"
 
 #include <errno.h>
@@ -120,7 +121,11 @@ static SLOW_PATH void complain(size_t destination, int error) {
 // The daemon adds the time.
 static void add_syslog_header(struct text *text) {
     text_add(text, SYSLOG_USER_ERROR);
-    text_add_name(text, program_invocation_short_name, SYSLOG_TAG_BYTES);
+    size_t tag = text->length;
+    text_add_name(text, program_name(), SYSLOG_TAG_BYTES);
+    for (; tag < text->length; tag++) { // these would end it
+        text->bytes[tag] = strchr(" :[", text->bytes[tag]) != NULL ? '_' : text->bytes[tag];
+    }
     text_add(text, "[");
     text_add_number(text, task_process_id());
     text_add(text, "]: ");

@@ -1,8 +1,8 @@
 // A report for programs. Only the stacks have no bound on their size, so they come last.
+#include "os/program_name.h"
 #include "os/task.h"
 #include "report/form.h"
 
-#include <errno.h>
 #include <string.h>
 
 #if defined(__x86_64__)
@@ -123,7 +123,7 @@ static void add_origin(struct text *text, const struct report *report) {
     text_add(text, "{\"version\":1,\"time\":\"");
     add_time(text);
     text_add(text, "\"");
-    add_word(text, "program", program_invocation_short_name);
+    add_word(text, "program", program_name());
     add_number(text, "pid", task_process_id());
     add_number(text, "thread", report->thread);
     text_add(text, ",\"id\":\"");

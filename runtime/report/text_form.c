@@ -1,10 +1,9 @@
 // A report for people.
 #include "options/patterns.h"
+#include "os/program_name.h"
 #include "os/task.h"
 #include "report/bugs.h"
 #include "report/form.h"
-
-#include <errno.h>
 
 enum { REGISTERS_IN_A_ROW = 4, BYTES_IN_A_ROW = 16 };
 // What may follow the stacks: the last lines, and a fault's registers and excerpts.
@@ -101,7 +100,7 @@ static void add_ending(struct text *text, const struct report *report) {
     text_add(text, ", process ");
     text_add_number(text, task_process_id());
     text_add(text, " (");
-    text_add_name(text, program_invocation_short_name, PROGRAM_NAME_BYTES);
+    text_add_name(text, program_name(), PROGRAM_NAME_BYTES);
     text_add(text, "), thread ");
     text_add_number(text, report->thread);
     text_add(text, ", ");

@@ -21,10 +21,10 @@ void *allocate_from_next(struct request request);
 // Exports `name` for `function`, or for the next library's if the program has opted out and there
 // is one.
 // NOLINTBEGIN(bugprone-macro-parentheses): parameter and argument lists
-#define EXPORT_UNLESS_OPTED_OUT(function, name, result, parameters, arguments)                   \
-    static result either_##name parameters {                                                     \
+#define EXPORT_UNLESS_OPTED_OUT(function, name, result, parameters, arguments)                     \
+    static result either_##name parameters {                                                       \
         __auto_type next = is_opted_out() ? NEXT_ONCE(either_##name, next_function(#name)) : NULL; \
-        return next != NULL ? next arguments : function arguments;                               \
-    }                                                                                            \
+        return next != NULL ? next arguments : function arguments;                                 \
+    }                                                                                              \
     EXPORT_AS(either_##name, name)
 // NOLINTEND(bugprone-macro-parentheses)

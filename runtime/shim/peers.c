@@ -37,7 +37,7 @@ static void release_any(void *pointer) {
 static void *reallocate_with_flags(void *pointer, size_t size, int flags) {
     size_t old_size = own_malloc_usable_size(pointer);
     bool plain = alignment_in(flags) == MIN_ALIGNMENT && !(flags & FLAG_ZERO);
-    if (plain || !is_start_of_live(block_at(pointer), pointer)) {
+    if (plain || !(is_left_to_next(pointer) || is_start_of_live(block_at(pointer), pointer))) {
         return own_realloc(pointer, size);
     }
     void *moved = allocate_with_flags(size, flags);

@@ -8,6 +8,7 @@
 #include "inspect/sweep.h"
 #include "os/confinement.h"
 #include "os/modules.h"
+#include "os/program_name.h"
 #include "os/text.h"
 #include "reclaim/trimmer.h"
 #include "report/reporter.h"
@@ -182,9 +183,8 @@ void process_ensure_started(void) {
 // The shared library is linked to run this before even libc's constructor, which sets `environ`.
 __attribute__((constructor(101))) static void construct(int count, char **arguments,
                                                         char **environment) {
-    (void)count;
-    (void)arguments;
     int saved_errno = errno;
+    program_name_keep(count > 0 ? arguments[0] : NULL);
     if (!started) {
         start(environment);
     } else if (started_blind) {

@@ -31,7 +31,8 @@ MOAT_SCENARIO(a_slow_fault_puts_them_off_for_a_while) {
     REQUIRE_BETWEEN(huge_bytes_gained("", 100 * MIB, 100), 20 * MIB, 70 * MIB);
 }
 
-// Each lasts one step of the clock, so the step is what a huge fault and a slab of small pages cost.
+// Each lasts one step of the clock, so the step is what a huge fault and a slab of small pages
+// cost.
 MOAT_SCENARIO(they_are_put_off_while_small_pages_cost_far_less) {
     start_with_faults_of(1000);
     REQUIRE_AT_LEAST(huge_bytes_gained("", 20 * MIB, 100), 14 * MIB);

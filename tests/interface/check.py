@@ -77,7 +77,7 @@ def fields():
     shell = [MOAT, "run", "-o", "control=on", "--", "sh", "-c"]
     old, new = samples / "leaks/version_1_old.moat", samples / "leaks/version_1_new.moat"
     output(MOAT, "monitor", "--out", "watched", "--", "true")
-    output(MOAT, "bench", "-a", "glibc", "--runs", "1", "--json", "race.json", "--", "ls")
+    output(MOAT, "bench", "--from", samples / "bench/version_1.json", "--json", "race.json")
     texts = {
         "report": output("./subject", env=environment),
         "status": output(*shell, f"{MOAT} status --format json $$"),

@@ -96,6 +96,12 @@ TEST(a_bad_line_is_named_by_its_number_and_the_rest_applies) {
     assert_non_null(strstr(complaints, "UTF-16"));
 }
 
+TEST(a_semicolon_starts_no_comment_among_patterns_alone) {
+    assert_gives("shop", "report=file:/suppressed ; note", "report=file:/suppressed\n", "");
+    assert_gives("shop", "zero=off, suppress=module:a ; module:b, trim=off ; note",
+                 "zero=off\ntrim=off\nsuppress=module:a ; module:b\n", "");
+}
+
 TEST(the_lines_under_a_bad_heading_reach_no_program) {
     static const char *const headings[] = {"[shop", "[]", "[shop,]", "[", "[shop] zero=free"};
     for (size_t index = 0; index < COUNT_OF(headings); index++) {
@@ -150,6 +156,7 @@ int main(void) {
         cmocka_unit_test(version_1_reads_as_it_did),
         cmocka_unit_test(it_reads_the_same_however_it_was_typed),
         cmocka_unit_test(a_bad_line_is_named_by_its_number_and_the_rest_applies),
+        cmocka_unit_test(a_semicolon_starts_no_comment_among_patterns_alone),
         cmocka_unit_test(the_lines_under_a_bad_heading_reach_no_program),
         cmocka_unit_test(a_flood_of_bad_lines_is_cut_short),
         cmocka_unit_test(a_mutated_file_gives_options_that_read_back),

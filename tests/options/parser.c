@@ -97,6 +97,7 @@ TEST(an_escaped_comma_stays_in_its_value) {
 
 TEST(a_mistake_names_the_nearest_valid_word) {
     assert_problem("canry=on", "unknown option 'canry'; did you mean 'canary'?");
+    assert_problem("canary off", "unknown option 'canary off'; write KEY=VALUE");
     assert_problem("guard=1", "did you mean 'guard_pages'?");
     assert_problem("huge-pages=on", "did you mean 'huge_pages'?");
     assert_problem("POISN=1", "did you mean 'poison'?");

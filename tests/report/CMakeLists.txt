@@ -7,7 +7,7 @@ scenario_tests(exit_status.c WAYS reference default archive static WITH capture.
 
 set(form_sources ${MOAT_CORE_SOURCES})
 list(FILTER form_sources INCLUDE REGEX
-    "/runtime/(options/[^/]*|os/text|report/(sentence|[a-z_]*form))\\.c$")
+    "/runtime/(options/[^/]*|os/(text|program_name)|report/(sentence|[a-z_]*form))\\.c$")
 add_executable(report_forms forms.c ${form_sources})
 target_include_directories(report_forms PRIVATE
     ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/include)

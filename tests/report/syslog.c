@@ -53,6 +53,17 @@ MOAT_SCENARIO(a_record_in_a_stream_is_terminated__needs_root) {
     REQUIRE_EQUAL(require_record(accept(log, NULL, NULL), "{\"version\":1,", "}]}\n"), 1);
 }
 
+MOAT_SCENARIO(a_server_that_sets_its_title_keeps_its_name__needs_root) {
+    int log = start_log(SOCK_DGRAM);
+    char *original = program_invocation_short_name;
+    program_invocation_short_name = strdup(original);
+    memcpy(original, "a: worker", sizeof "a: worker");
+    first_bug();
+    char name[100];
+    snprintf(name, sizeof name, " (%s), ", program_invocation_short_name);
+    require_record(log, "moat: double-free blocked", name);
+}
+
 MOAT_SCENARIO(without_a_daemon_the_report_goes_to_stderr__needs_root) {
     hide_devices();
     expect_report("moat: cannot write a report to /dev/log (No such file or directory)");

@@ -1,7 +1,7 @@
 // fork, vfork and posix_spawn while other threads are inside the allocator.
 #include <sched.h>
-#include <spawn.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>

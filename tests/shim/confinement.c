@@ -5,9 +5,11 @@
 #include <malloc.h>
 #include <sched.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -160,4 +162,31 @@ SCENARIO(a_user_namespace_can_be_entered) {
     }
     REQUIRE_EQUAL(error, 0);
     take_every_path();
+}
+
+ENTRY_POINT(do_all_that_asks_about_residency) {
+    char *shared = mmap(NULL, 256 * MIB, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(shared != MAP_FAILED && moat_set(NULL, "preset=strict") == 0);
+    *(void **)shared = malloc(40);
+    REQUIRE_EQUAL(moat_leaks_walk(NULL, NULL, NULL, NULL), 0);
+    moat_heap *heap = moat_heap_create("private", NULL);
+    REQUIRE(moat_heap_alloc(heap, 100, 0) != NULL && moat_heap_destroy(heap) == 0);
+    char *block = malloc(64 * MIB);
+    expect_report("moat: invalid-free");
+    free(opaque_pointer(block + 128 * MIB));
+    REQUIRE_AT_MOST(resident_bytes(), 128 * MIB);
+}
+
+// As SystemCallFilter=@system-service does.
+MOAT_SCENARIO(a_service_may_inherit_a_filter_that_kills_on_mincore) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mincore, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = {COUNT_OF(rules), rules};
+    REQUIRE(setenv("INVOCATION_ID", "1", 1) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+    restart_at("do_all_that_asks_about_residency");
 }

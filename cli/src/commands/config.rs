@@ -14,7 +14,7 @@ Examples:
   moat config --file new.conf /usr/sbin/nginx
 
 Exit status:
-  0  the file is good, or there is none
+  0  the file is good, or none is named and there is no /etc/moat.conf
   1  it has a bad line, or cannot be read
   2  a bad option";
 
@@ -35,7 +35,8 @@ pub struct Check {
 impl Check {
     pub fn execute(self) -> Result<u8, Failure> {
         let find = |name: OsString| program::find(&name).unwrap_or(name.into());
-        let config = Config::read(self.file, self.program.map(find).as_deref(), None);
+        let names = self.program.map(|name| program::names(&find(name)));
+        let config = Config::read(self.file, names.unwrap_or_default(), None);
         for problem in &config.problems {
             message::say(problem);
         }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::{exec, Environment, Library};
 use crate::message::{self, Failure};
 use crate::options::{self, Config};
-use crate::program::{self, Format};
+use crate::program;
 
 pub struct Prepared<'a> {
     path: PathBuf,
@@ -34,14 +34,11 @@ impl<'a> Prepared<'a> {
         if let Some(warning) = &warning {
             message::say(&warning.to_string());
         }
-        // Of a script, the interpreter's name may count too.
-        let opts_out = warning.is_none()
-            && Config::read(None, Some(&path), Some(&options)).opts_out()
-            && matches!(Format::of(&path), Format::Elf(_));
-        if opts_out {
+        let opts_out = Config::read(None, program::names(&path), Some(&options)).opts_out();
+        if opts_out && warning.is_none() {
             let path = path.display();
             message::say(&format!(
-                "warning: {path} is not protected: it has enabled=off"
+                "warning: {path} opts out of Moat, with enabled=off"
             ));
         }
         match &warning {

@@ -40,7 +40,6 @@ fn terminated(text: impl AsRef<OsStr>) -> CString {
     CString::new(text.as_ref().as_bytes()).expect("paths and variables hold no NUL")
 }
 
-#[derive(Default)]
 pub struct Config {
     /// As KEY=VALUE.
     pub settings: Vec<String>,
@@ -48,13 +47,12 @@ pub struct Config {
 }
 
 impl Config {
-    /// What `program` gets from `file`, or from the one that it would read, and then from `later`.
-    pub fn read(file: Option<PathBuf>, program: Option<&Path>, later: Option<&OsStr>) -> Self {
+    /// What a program with these `names` gets from `file`, or from the one that it would read, and then from `later`.
+    pub fn read(file: Option<PathBuf>, names: [Option<PathBuf>; 2], later: Option<&OsStr>) -> Self {
         let chosen = file.or_else(|| env::var_os(VARIABLE).map(PathBuf::from));
         let must_exist = chosen.as_ref().is_some_and(|path| path != Path::new(""));
         let path = terminated(chosen.unwrap_or(USUAL_PATH.into()));
-        let real = program.and_then(|path| path.canonicalize().ok());
-        let names = [program.map(terminated), real.map(terminated)];
+        let names = names.map(|name| name.map(terminated));
         let pointer = |name: &Option<CString>| name.as_deref().map_or(ptr::null(), CStr::as_ptr);
         let mut problems: Vec<String> = Vec::new();
         let reading = Reading {

@@ -1,6 +1,7 @@
 //! Which file a command names, and whether Moat can be preloaded into it.
 
 mod elf;
+mod executed;
 mod format;
 mod obstacle;
 mod privilege;
@@ -8,6 +9,7 @@ mod search;
 mod shebang;
 
 pub use elf::{Architecture, Elf, Linkage};
+pub use executed::names;
 pub use format::Format;
 pub use obstacle::examine;
 pub use search::find;

@@ -4,11 +4,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::elf::{Architecture, Elf, Linkage};
+use super::executed::{follow, Executed};
 use super::privilege::{self, Privilege};
-use super::{search, Format, SHELL};
-
-/// A script's interpreter may be a script. The kernel gives up before this many files.
-const LONGEST_CHAIN: usize = 8;
+use super::Format;
 
 /// How the loaders of other C libraries begin their file names. glibc's has too many names to list.
 const OTHER_LOADERS: [(&str, &str); 3] = [
@@ -41,35 +39,23 @@ pub struct Warning {
     pub obstacle: Obstacle,
 }
 
-/// Follows `program` to the file that the kernel will load, and looks for an obstacle there.
+/// Looks for an obstacle in the file that the kernel will load.
 pub fn examine(program: &Path, library: Architecture) -> Option<Warning> {
-    let mut executable = program.to_owned();
-    for _ in 0..LONGEST_CHAIN {
-        let obstacle = match Format::of(&executable) {
-            Format::Script(shebang) => {
-                executable = match shebang.command_of_env() {
-                    Some(command) => search::find(command).ok()?,
-                    None => shebang.interpreter,
-                };
-                continue;
-            }
-            Format::Text => {
-                executable = SHELL.into();
-                continue;
-            }
-            Format::Elf(elf) => {
-                in_headers(&executable, &elf, library).or_else(|| in_privileges(&executable))
-            }
-            Format::Unreadable => in_privileges(&executable),
-            Format::Other => None,
-        };
-        return obstacle.map(|obstacle| Warning {
-            program: program.to_owned(),
-            executable,
-            obstacle,
-        });
-    }
-    None
+    let Executed {
+        executable, format, ..
+    } = follow(program)?;
+    let obstacle = match format {
+        Format::Elf(elf) => {
+            in_headers(&executable, &elf, library).or_else(|| in_privileges(&executable))
+        }
+        Format::Unreadable => in_privileges(&executable),
+        _ => None,
+    }?;
+    Some(Warning {
+        program: program.to_owned(),
+        executable,
+        obstacle,
+    })
 }
 
 fn in_headers(executable: &Path, elf: &Elf, library: Architecture) -> Option<Obstacle> {

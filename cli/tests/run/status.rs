@@ -133,5 +133,25 @@ fn config_checks_every_section_and_run_warns_of_an_opt_out() {
 
     let mut run = site.run(&["--", "./link"]);
     run.env("MOAT_CONFIG", "moat.conf").stdin(Stdio::null());
-    assert_eq!(run.outcome().warned("it has enabled=off"), "ready\n");
+    assert_eq!(run.outcome().warned("opts out of Moat"), "ready\n");
+}
+
+#[test]
+fn the_command_and_the_library_agree_on_a_scripts_names() {
+    let site = Site::new();
+    site.write("direct", "#!/bin/sh\nbin/moat status $$", "755");
+    site.write("indirect", "#!/usr/bin/env sh\nbin/moat status $$", "755");
+    let shell = std::fs::canonicalize("/bin/sh").unwrap();
+    for (section, script, opts_out) in [
+        (shell.to_str().unwrap(), "./direct", true),
+        (&site.path("direct"), "./direct", true),
+        ("indirect", "./indirect", false),
+        ("sh", "./indirect", true),
+    ] {
+        site.write("moat.conf", format!("[{section}]\nenabled=off"), "644");
+        let mut run = site.run(&["--", script]);
+        let outcome = run.env("MOAT_CONFIG", "moat.conf").outcome();
+        assert_eq!(outcome.stderr.contains("opts out"), opts_out, "{section}");
+        assert_eq!(outcome.stdout.contains("opted out"), opts_out, "{section}");
+    }
 }

@@ -18,7 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     static char list[3 * OPTION_VALUE_BYTES];
     char *text = memcpy(malloc(length + 1), bytes, length);
     struct options options = options_initial();
-    struct config_reading reading = {"f", false, true, {"shop", "/opt/shop"}, check_complaint, NULL};
+    struct config_reading reading = {"f", false, true, {"shop", "/opt/shop"}, check_complaint,
+                                     NULL};
     text[length] = '\0';
     options_apply(&options, text, check_complaint, NULL);
     config_apply_text(&options, &reading, text, length);

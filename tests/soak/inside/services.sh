@@ -37,7 +37,7 @@ done
 expect 'is protected' moat status "$pid"
 
 # A real server, whose workers change their user.
-install -D /usr/share/moat/systemd/moat.conf /etc/systemd/system/nginx.service.d/moat.conf
+install -D -m 644 /usr/share/moat/systemd/moat.conf /etc/systemd/system/nginx.service.d/moat.conf
 printf '[Service]\nPrivateTmp=yes\nProtectSystem=strict\nSystemCallFilter=@system-service
 ReadWritePaths=/run /var/log/nginx /var/lib/nginx\n' >/etc/systemd/system/nginx.service.d/confine.conf
 systemctl daemon-reload
