@@ -32,7 +32,12 @@ endif()
 if(MOAT_SANDBOX)
     enable_language(CXX)
     add_subdirectory(sandbox)
-    include(cmake/MoatSandbox.cmake)
+    if(is_top_level)
+        set(MOAT_COMMAND ${PROJECT_SOURCE_DIR}/build/moat)
+    endif()
+    if(MOAT_SANDBOX_EXAMPLES OR NOT is_top_level) # it needs a newer CMake than the rest
+        include(cmake/MoatSandbox.cmake)
+    endif()
 endif()
 
 if(MOAT_INSTALL)

@@ -10,7 +10,8 @@ COMMAND_SOURCES := $(shell find cli/src cli/build.rs cli/Cargo.* runtime/options
 	sandbox/guest include/moat/sandbox/modules.h)
 
 .PHONY: default all library command examples sandbox compiler installable install packages demo \
-	test test-cpython test-recompiled test-aarch64 soak lint bench clean
+	test test-libraries test-programs test-binaries test-cpython test-recompiled test-aarch64 \
+	soak lint bench clean
 
 default: library command
 
@@ -45,7 +46,7 @@ compiler:
 installable:
 	cmake -S . -B build -DMOAT_SANDBOX=ON --log-level=WARNING \
 		$(if $(shell command -v llvm-config-19),-DMOAT_COMPILER=ON)
-	$(MAKE) --jobs=2 default
+	$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=2) default
 
 install: installable
 	DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(PREFIX)"
@@ -63,11 +64,21 @@ demo:
 
 test:
 	scripts/setup test
-	$(MAKE) installable
 	$(CONFIGURE_TESTS)
-	cmake --build build/test --parallel $(JOBS)
+	$(MAKE) --jobs=2 installable test-libraries
+	$(MAKE) --jobs=2 test-programs test-binaries
 	cd build/test && ctest --parallel $(JOBS) --output-on-failure --progress $(CTEST_ARGS)
 	cargo test $(CARGO_FLAGS)
+
+# Each of these two runs beside Cargo, which links on one processor.
+test-libraries:
+	cmake --build build/test --parallel $(JOBS) --target moat moat_sandbox moat_tsan moat_ubsan
+
+test-programs:
+	cmake --build build/test --parallel $(JOBS)
+
+test-binaries:
+	cargo test --no-run $(CARGO_FLAGS)
 
 test-cpython:
 	scripts/setup test

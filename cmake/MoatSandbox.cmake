@@ -7,12 +7,8 @@ if(CMAKE_VERSION VERSION_LESS 3.24)
 endif()
 cmake_policy(VERSION 3.24)
 
-# Inside Moat's own tree. The installed package has set it already.
-if(NOT MOAT_COMMAND)
-    cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH _moat_root)
-    find_program(MOAT_COMMAND moat HINTS "${_moat_root}/build" DOC "The moat command")
-    unset(_moat_root)
-endif()
+# Unless the installed package, or Moat's own build, has set it.
+find_program(MOAT_COMMAND moat DOC "The moat command")
 
 function(_moat_make_absolute list)
     set(paths "")

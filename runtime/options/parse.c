@@ -18,10 +18,11 @@ static bool next_entry(const char **text, struct entry *entry) {
     }
     const char *start = *text;
     const char *end = start;
+    const char *equals = NULL;
     while (*end != '\0' && *end != ',') {
+        equals = equals == NULL && *end == '=' ? end : equals;
         end += end[0] == '\\' && end[1] == ',' ? 2 : 1;
     }
-    const char *equals = memchr(start, '=', (size_t)(end - start));
     entry->key = trimmed(start, equals != NULL ? equals : end);
     entry->value = unquoted(trimmed(equals != NULL ? equals + 1 : end, end));
     *text = end;

@@ -236,7 +236,7 @@ class BadInput(WithSources):
     def test_a_missing_plugin(self):
         for name in ("moat", "libmoat.so"):
             shutil.copy(BUILD / name, self.folder)
-        self.expect_error("moat-checks.so is missing. Run make compiler", "./moat", "cc", "set.c")
+        self.expect_error("moat-checks.so is missing. Install llvm-19-dev", "./moat", "cc", "set.c")
 
     def test_too_little_address_space(self):
         self.succeed(*CC, "main.c", "set.c")

@@ -22,6 +22,7 @@ STAND_INS = [
     (r"\b4242\b", "$RUNNING"),
     (r"(?m)&$", "& wait_for $!"),
     (r"--runs 30", "--runs 2"),
+    (r"bench (-- |--suite)", r"bench --runs 2 \1"),
 ]
 
 

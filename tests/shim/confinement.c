@@ -187,6 +187,7 @@ MOAT_SCENARIO(a_service_may_inherit_a_filter_that_kills_on_mincore) {
     };
     struct sock_fprog program = {COUNT_OF(rules), rules};
     REQUIRE(setenv("INVOCATION_ID", "1", 1) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(moat_set(NULL, "quarantine=short") == 0); // or it would say that sweeps end here
     REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
     restart_at("do_all_that_asks_about_residency");
 }
