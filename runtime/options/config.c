@@ -50,11 +50,18 @@ static struct slice without_comment(struct slice line) {
         if (quote == '\0' && is_mark && (at == line.bytes || is_blank(at[-1]) || last == ']')) {
             return trimmed(line.bytes, at);
         }
-        quote = quote == *at ? '\0' : quote == '\0' && last == '=' && is_quote(*at) ? *at : quote;
-        if (!is_blank(*at) && (last == '\0' || last == ',')) { // a key
+        if (is_blank(*at)) {
+            continue;
+        }
+        if (quote == *at) {
+            quote = '\0';
+        } else if (quote == '\0' && last == '=' && is_quote(*at)) {
+            quote = *at;
+        }
+        if (last == '\0' || last == ',') { // a key
             has_patterns = take_prefix(&(struct slice){at, (size_t)(end - at)}, "suppress");
         }
-        last = is_blank(*at) ? last : *at;
+        last = *at;
     }
     return line;
 }

@@ -32,9 +32,10 @@ static bool ask_page_map(int page_map, const void *address, size_t bytes, uint64
     for (size_t done = 0; done < bytes / page_size;) {
         uint64_t entries[BATCH_PAGES];
         size_t count = min_size(bytes / page_size - done, BATCH_PAGES);
-        if (KEEPING_ERRNO(syscall(SYS_pread64, page_map, entries, count * sizeof *entries,
-                                  (first + done) * sizeof *entries)) !=
-            (long)(count * sizeof *entries)) {
+        size_t wanted = count * sizeof *entries;
+        long got = KEEPING_ERRNO(
+            syscall(SYS_pread64, page_map, entries, wanted, (first + done) * sizeof *entries));
+        if (got != (long)wanted) {
             return false;
         }
         for (size_t index = 0; index < count; index++) {

@@ -124,7 +124,9 @@ static void add_syslog_header(struct text *text) {
     size_t tag = text->length;
     text_add_name(text, program_name(), SYSLOG_TAG_BYTES);
     for (; tag < text->length; tag++) { // these would end it
-        text->bytes[tag] = strchr(" :[", text->bytes[tag]) != NULL ? '_' : text->bytes[tag];
+        if (strchr(" :[", text->bytes[tag]) != NULL) {
+            text->bytes[tag] = '_';
+        }
     }
     text_add(text, "[");
     text_add_number(text, task_process_id());

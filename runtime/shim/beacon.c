@@ -38,7 +38,8 @@ __asm__(".pushsection .note.moat, \"a\", %note\n"
 // Where ptrace is restricted, only the list of mappings can be read. There, three pages that can
 // be written but not read mean that Moat is loaded and does not serve malloc.
 static void mark_as_idle(void) {
-    (void)mmap(NULL, 3 * page_size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    // NOLINTNEXTLINE(bugprone-unused-return-value): nothing else can be done
+    mmap(NULL, 3 * page_size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 void beacon_update(const struct options *options) {

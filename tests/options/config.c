@@ -51,9 +51,9 @@ static void assert_gives(const char *program, const char *text, const char *list
 static const char *sample(void) {
     static char text[1024];
     FILE *file = fopen("version_1.conf", "r");
-    assert_non_null(file);
-    assert_in_range(fread(text, 1, sizeof text - 1, file), 1, sizeof text - 2);
-    fclose(file);
+    if (file == NULL || fread(text, 1, sizeof text - 1, file) == 0 || fclose(file) != 0) {
+        abort();
+    }
     return text;
 }
 
@@ -115,8 +115,8 @@ TEST(the_lines_under_a_bad_heading_reach_no_program) {
 
 TEST(a_flood_of_bad_lines_is_cut_short) {
     char text[200] = "";
-    for (size_t index = 0; index < 100; index += 2) {
-        memcpy(text + index, "x\n", 2);
+    for (size_t index = 0; index < 100; index++) {
+        text[index] = "x\n"[index % 2];
     }
     bytes_give("shop", text, strlen(text));
     assert_non_null(strstr(complaints, "line 10:"));

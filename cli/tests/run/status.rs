@@ -24,13 +24,21 @@ fn site_with(flags: &[&str]) -> Site {
     site
 }
 
-/// It ends when its input closes, as the child is dropped.
-fn started(command: &mut Command) -> Child {
+struct Waiter(Child);
+
+impl Drop for Waiter {
+    /// This closes its input, which ends it.
+    fn drop(&mut self) {
+        self.0.wait().unwrap();
+    }
+}
+
+fn started(command: &mut Command) -> Waiter {
     let command = command.stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut child = command.stderr(Stdio::null()).spawn().unwrap();
     let mut output = BufReader::new(child.stdout.take().unwrap());
     output.read_line(&mut String::new()).unwrap();
-    child
+    Waiter(child)
 }
 
 fn moat(site: &Site, arguments: &[&str]) -> Outcome {
@@ -40,8 +48,8 @@ fn moat(site: &Site, arguments: &[&str]) -> Outcome {
 
 /// Also with the process's memory out of reach, where `blind_words` are all that can be said.
 #[track_caller]
-fn assert_status(site: &Site, child: &Child, status: i32, words: &str, blind_words: &str) {
-    let pid = child.id().to_string();
+fn assert_status(site: &Site, child: &Waiter, status: i32, words: &str, blind_words: &str) {
+    let pid = child.0.id().to_string();
     let outcome = moat(site, &["status", &pid]);
     assert!(outcome.stdout.contains(words), "{outcome:?}");
     assert_eq!(outcome.status, Some(status));
@@ -111,7 +119,7 @@ fn the_static_library_is_found_in_a_stripped_program() {
 fn the_worst_process_decides_the_status() {
     let site = site_with(&[]);
     let child = started(&mut site.run(&["--", "./waiter"]));
-    let pid = child.id().to_string();
+    let pid = child.0.id().to_string();
     let outcome = moat(&site, &["status", "--format", "json", &pid, "99999999"]);
     let parse = |line| serde_json::from_str::<serde_json::Value>(line).unwrap();
     let lines: Vec<_> = outcome.stdout.lines().map(parse).collect();

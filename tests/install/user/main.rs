@@ -17,7 +17,7 @@ fn main() {
         std::thread::spawn(move || {
             let mut pages = vec![Page(number); 1];
             pages.resize(40, Page(0));
-            assert!(pages[0].0 == number && pages.as_ptr() as usize % 4096 == 0);
+            assert!(pages[0].0 == number && pages.as_ptr().cast::<u8>().align_offset(4096) == 0);
             (0..50_000).map(|each| each.to_string()).collect::<Vec<_>>()
         })
     });
@@ -28,7 +28,7 @@ fn main() {
     assert_eq!(moat::room(&ALLOCATOR), None);
     // SAFETY: none, on purpose. libc's block is Moat's too, and the second free is blocked.
     unsafe {
-        let copy = strdup(b"C\0".as_ptr());
+        let copy = strdup([b'C', 0].as_ptr());
         assert_eq!(moat::room(copy), Some(2));
         free(std::hint::black_box(copy));
         free(copy);

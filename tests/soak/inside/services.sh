@@ -18,7 +18,7 @@ systemctl start shop
 
 # The blocks of the manual, as they stand.
 awk '/^```/ { on = $0 == "```sh systemd"; next } on' /test/production.md >recipe
-# shellcheck disable=SC1091
+# shellcheck source=/dev/null
 . <(sed 's/^sudo //; s/| sudo /| /; s/^systemctl restart .*/&; sleep 2/' recipe)
 alerted 'shop.service: moat: test continued'
 
