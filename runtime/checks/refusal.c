@@ -55,21 +55,10 @@ struct part part_that_fits(struct attempt attempt) {
 }
 
 void refuse_attempt(struct attempt attempt) {
-    struct violation violation = {
-        .mistake = OUTSIDE_BLOCK,
-        .call = attempt.call,
-        .pointer = attempt.address,
-        .access = attempt.access & MOAT_WRITES ? ACCESS_WRITE : ACCESS_READ,
-        .accessed = attempt.bytes,
-        .block = subject_of(attempt.scope, attempt.address, attempt.bytes),
-        .is_endless = is_endless(attempt.call.return_address),
-    };
-    if (violation.block.is_freed) {
-        violation.mistake = FREED_MEMORY;
-    } else if (attempt.scope.status != OBJECT_LIVE &&
-               (uintptr_t)attempt.address < NULL_PAGE_BYTES) {
-        violation.mistake = NULL_POINTER;
-    }
+    enum access access = attempt.access & MOAT_WRITES ? ACCESS_WRITE : ACCESS_READ;
+    struct violation violation =
+        describe_access(attempt.call, access, attempt.scope, attempt.address, attempt.bytes);
+    violation.is_endless = is_endless(attempt.call.return_address);
     bool ends_in_zeros = (attempt.access & MOAT_COPIES) && violation.mistake == OUTSIDE_BLOCK;
     violation.severity = violation.is_endless                              ? SEVERITY_FATAL
                          : (attempt.access & MOAT_READS) && !ends_in_zeros ? SEVERITY_GRAVE

@@ -103,7 +103,7 @@ bool scope_note_stray(struct object origin, const void *root, const void *pointe
     return false;
 }
 
-struct subject subject_of(struct object object, const void *address, size_t bytes) {
+static struct subject subject_of(struct object object, const void *address, size_t bytes) {
     if (object.status != OBJECT_LIVE) {
         return explain_block(address, bytes);
     }
@@ -112,4 +112,20 @@ struct subject subject_of(struct object object, const void *address, size_t byte
     }
     return (struct subject){object.start, object.size, .home = object.home,
                             .on_error = setting(OPTION_ON_ERROR)};
+}
+
+struct violation describe_access(struct call call, enum access access, struct object object,
+                                 const void *address, size_t bytes) {
+    struct subject block = subject_of(object, address, bytes);
+    bool is_null = object.status != OBJECT_LIVE && (uintptr_t)address < NULL_PAGE_BYTES;
+    return (struct violation){
+        .mistake = block.is_freed ? FREED_MEMORY
+                   : is_null      ? NULL_POINTER
+                                  : OUTSIDE_BLOCK,
+        .call = call,
+        .pointer = address,
+        .access = access,
+        .accessed = bytes,
+        .block = block,
+    };
 }

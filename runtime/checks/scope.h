@@ -31,5 +31,7 @@ FAST_PATH struct object scope_of(const void *root, const void *address, size_t b
 // be noted.
 bool scope_note_stray(struct object origin, const void *root, const void *pointer);
 
-// For a report on an object that scope_of or variable_at gave.
-struct subject subject_of(struct object object, const void *address, size_t bytes);
+// For an access that does not fit an object that scope_of or variable_at gave. The caller adds the
+// severity.
+struct violation describe_access(struct call call, enum access access, struct object object,
+                                 const void *address, size_t bytes);

@@ -29,19 +29,11 @@ size_t room_for(const void *pointer) {
 
 static struct violation describe(struct call call, enum use use, const void *pointer,
                                  size_t bytes) {
-    struct violation violation = {
-        .mistake = OUTSIDE_BLOCK,
-        .severity = SEVERITY_BLOCKED,
-        .call = call,
-        .pointer = pointer,
-        .access = use == USE_WRITE || use == USE_RECEIVE ? ACCESS_WRITE : ACCESS_READ,
-        .accessed = bytes,
-        .block = subject_of(variable_at(pointer), pointer, bytes),
-    };
-    if ((uintptr_t)pointer < NULL_PAGE_BYTES || violation.block.is_freed) {
-        violation.mistake = violation.block.is_freed ? FREED_MEMORY : NULL_POINTER;
-        violation.severity = use == USE_READ ? SEVERITY_GRAVE : SEVERITY_BLOCKED;
-    }
+    enum access access = use == USE_WRITE || use == USE_RECEIVE ? ACCESS_WRITE : ACCESS_READ;
+    struct violation violation =
+        describe_access(call, access, variable_at(pointer), pointer, bytes);
+    bool needs_lost_data = use == USE_READ && violation.mistake != OUTSIDE_BLOCK;
+    violation.severity = needs_lost_data ? SEVERITY_GRAVE : SEVERITY_BLOCKED;
     return violation;
 }
 

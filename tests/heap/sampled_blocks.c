@@ -167,3 +167,18 @@ MOAT_SCENARIO(many_blocks_do_not_make_one_vast_mapping) {
     }
     REQUIRE_EQUAL(sum_over_mappings(is_over_128_mib), 0);
 }
+
+MOAT_SCENARIO(a_block_that_cannot_be_opened_just_now_is_not_lost) {
+    set_options("sample=1");
+    size_t before = mallinfo2().uordblks;
+    for (int round = 0; round < 10; round++) {
+        for (int count = 0; count < 20; count++) {
+            free(patterned_block(100));
+        }
+        kernel_fail_after(0, 1000);
+        malloc_trim(0);
+        kernel_fail_after(0, 0);
+    }
+    malloc_trim(0);
+    REQUIRE_AT_MOST(mallinfo2().uordblks, before + MIB);
+}

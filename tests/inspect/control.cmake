@@ -8,9 +8,6 @@ scenario_tests(control_seccomp.c WAYS default WITH control_client.c)
 add_executable(inspect_control_parser
     control_parser.c ${PROJECT_SOURCE_DIR}/runtime/inspect/control_protocol.c)
 target_include_directories(inspect_control_parser PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
-target_compile_options(inspect_control_parser PRIVATE
-    -fsanitize=address,undefined -fno-sanitize-recover=all)
-target_link_options(inspect_control_parser PRIVATE -fsanitize=address,undefined)
-target_link_libraries(inspect_control_parser PRIVATE test_support)
+target_link_libraries(inspect_control_parser PRIVATE test_sanitizers test_support)
 add_test(NAME inspect.control_parser COMMAND setarch -R $<TARGET_FILE:inspect_control_parser>)
 set_tests_properties(inspect.control_parser PROPERTIES LABELS inspect)

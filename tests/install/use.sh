@@ -25,6 +25,7 @@ expect 'room 8' ./static
 
 moat cc -DWITH_HEADER user/app.c -o checked
 expect 'the program would write 1 byte' ./checked store
+expect 'enabled=off is ignored' env MOAT_OPTIONS=enabled=off ./checked store
 
 cmake -S user -B build -G Ninja "-DCMAKE_PREFIX_PATH=$prefix" --log-level=WARNING >/dev/null
 cmake --build build -- --quiet

@@ -11,10 +11,9 @@ list(FILTER form_sources INCLUDE REGEX
 add_executable(report_forms forms.c ${form_sources})
 target_include_directories(report_forms PRIVATE
     ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/include)
-target_compile_options(report_forms PRIVATE
-    -fsanitize=address,undefined -fno-sanitize-recover=all -Wno-missing-field-initializers)
-target_link_options(report_forms PRIVATE
-    -fsanitize=address,undefined LINKER:--wrap=clock_gettime,--wrap=syscall)
+target_compile_options(report_forms PRIVATE -Wno-missing-field-initializers)
+target_link_options(report_forms PRIVATE LINKER:--wrap=clock_gettime,--wrap=syscall)
+target_link_libraries(report_forms PRIVATE test_sanitizers)
 add_test(NAME report.forms COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/check_forms.py
     setarch -R $<TARGET_FILE:report_forms>)
 set_tests_properties(report.forms PROPERTIES LABELS report)

@@ -6,6 +6,11 @@ target_include_directories(test_support PUBLIC
 target_compile_definitions(test_support PRIVATE PLUGIN_DIRECTORY="${PROJECT_BINARY_DIR}/tests/shim")
 target_link_libraries(test_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
+# For tests that compile a parser of the runtime's by itself.
+add_library(test_sanitizers INTERFACE)
+target_compile_options(test_sanitizers INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
+target_link_options(test_sanitizers INTERFACE -fsanitize=address,undefined)
+
 add_library(test_kernel STATIC kernel.c)
 foreach(call mmap munmap mremap madvise mprotect mincore getauxval clock_gettime)
     target_link_options(test_kernel INTERFACE LINKER:--wrap=${call},--undefined=__wrap_${call})
