@@ -44,7 +44,7 @@ def against_fastest(
 
 def program_rows(saved: Saved) -> Iterator[Row]:
     times, programs = saved.programs.milliseconds, saved.programs.raced("programs")
-    yield against_fastest("real programs, time", times, programs, MOAT, 1.03)
+    yield against_fastest("real programs, time", times, programs, MOAT, 1)
     against_glibc = times.ratio(programs, MOAT, GLIBC)
     yield judge("real programs, time against glibc", against_glibc, 0.92)
     each = {name: times.ratio([name], MOAT, GLIBC) for name in programs}
@@ -58,7 +58,7 @@ def program_rows(saved: Saved) -> Iterator[Row]:
 
 def stress_rows(saved: Saved) -> Iterator[Row]:
     times, loops = saved.stress.milliseconds, saved.stress.raced("stress")
-    yield against_fastest("stress workloads, time", times, loops, MOAT, 1.25)
+    yield against_fastest("stress workloads, time", times, loops, MOAT, 1.15)
     each = {name: times.ratio_to_best_of_each([name], MOAT, PEERS) for name in loops}
     yield judge_each("each stress workload, time against its fastest peer", each, 2)
     for peer in HARDENED:

@@ -65,7 +65,7 @@ class Judging(unittest.TestCase):
         self.save_race("programs", seconds)
         self.assertEqual(
             self.row("real programs, time against the fastest peer (tcmalloc)")[1:],
-            ["at most 1.03", "1.100 (1.100 to 1.100)", "**missed**"],
+            ["at most 1", "1.100 (1.100 to 1.100)", "**missed**"],
         )
         self.assertEqual(self.row("each real program")[3], "**missed** (on jq)")
 
