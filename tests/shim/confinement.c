@@ -33,6 +33,13 @@ static void allow(int call) {
     filter[filter_length++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW);
 }
 
+static void expect_sweeps_to_end(void) {
+    if (strstr(getenv("MOAT_OPTIONS") ?: "", "strict") != NULL) {
+        expect_report(
+            "moat: quarantine=sweep cannot scan, because the program sets a seccomp filter");
+    }
+}
+
 static void name_forbidden_call(int signal, siginfo_t *details, void *context) {
     (void)signal;
     (void)context;
@@ -49,10 +56,7 @@ static void confine(void) {
     allow(SYS_exit_group);
     filter[filter_length++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_TRAP);
 
-    if (strstr(getenv("MOAT_OPTIONS") ?: "", "strict") != NULL) {
-        expect_report(
-            "moat: quarantine=sweep cannot scan, because the program sets a seccomp filter");
-    }
+    expect_sweeps_to_end();
     struct sigaction action = {.sa_sigaction = name_forbidden_call, .sa_flags = SA_SIGINFO};
     struct sock_fprog program = {filter_length, filter};
     REQUIRE(sigaction(SIGSYS, &action, NULL) == 0);
@@ -187,7 +191,7 @@ MOAT_SCENARIO(a_service_may_inherit_a_filter_that_kills_on_mincore) {
     };
     struct sock_fprog program = {COUNT_OF(rules), rules};
     REQUIRE(setenv("INVOCATION_ID", "1", 1) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    REQUIRE(moat_set(NULL, "quarantine=short") == 0); // or it would say that sweeps end here
+    expect_sweeps_to_end();
     REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
     restart_at("do_all_that_asks_about_residency");
 }
