@@ -35,16 +35,21 @@ pub fn say(message: &str) {
     });
 }
 
-/// Writes to stdout. A reader that has had enough is no failure.
+/// A reader that has had enough is no failure.
+pub fn ignore_closed_pipe(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
+}
+
+/// Writes to stdout.
 pub fn print_lines(mut lines: impl Iterator<Item = String>) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
-    match lines.try_for_each(|line| writeln!(out, "{line}")) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
-            Status::Failed,
-            format!("cannot write to standard output: {}", reason(&error)),
-        )),
-        _ => Ok(()),
-    }
+    ignore_closed_pipe(lines.try_for_each(|line| writeln!(out, "{line}"))).map_err(|error| {
+        let message = format!("cannot write to standard output: {}", reason(&error));
+        Failure::new(Status::Failed, message)
+    })
 }
 
 /// Whether a terminal might act on the character, or reorder the text around it.

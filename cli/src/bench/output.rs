@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::files;
 use super::pages::{self, Block, Page};
-use crate::message::{self, reason, Failure, Status};
+use crate::message::{self, ignore_closed_pipe, reason, Failure, Status};
 
 const STANDARD_OUTPUT: &str = "-";
 const OTHER_NAMES_OF_STANDARD_OUTPUT: [&str; 3] = ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"];
@@ -124,15 +124,10 @@ fn write(path: &Path, text: &str) -> Result<(), Failure> {
         return files::replace(path, text).map_err(|error| unwritable(path, &error));
     }
     let mut output = io::stdout();
-    match output
+    let written = output
         .write_all(text.as_bytes())
-        .and_then(|()| output.flush())
-    {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(unwritable(Path::new("the output"), &error))
-        }
-        _ => Ok(()),
-    }
+        .and_then(|()| output.flush());
+    ignore_closed_pipe(written).map_err(|error| unwritable(Path::new("the output"), &error))
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Failure {

@@ -23,6 +23,12 @@ use crate::compile::Language;
 use crate::manual;
 use crate::message::{Failure, Status};
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
 /// Run unmodified programs on Moat, a hardened malloc for Linux
 #[derive(clap::Parser)]
 #[command(name = "moat", version)]

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::Format;
 use crate::message::{self, Failure, Status};
 use crate::profile::{self, Grouping, Measure, Summary};
 use crate::recording::{Output, Source};
@@ -20,12 +21,6 @@ Exit status: the command's own (0 for a saved profile), or else
   125  libmoat.so is missing or cannot be preloaded
   126  the command cannot be executed
   127  the command was not found";
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
 
 /// Show which lines use the memory, from a sample of the blocks
 ///

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
 
+use super::Format;
 use crate::message::{self, Failure, Status};
 use crate::report::{self, Finding, Grouper, Skipped, Summary};
 
@@ -21,12 +22,6 @@ Exit status:
   0  every file was read; a damaged line is only a warning
   1  a file could not be read, or not one of its reports could; or the output failed
   2  a bad option";
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
 
 /// Group, symbolise and explain saved reports
 ///
@@ -85,16 +80,13 @@ impl Report {
             Format::Json => report::json(summary),
         };
         let mut output = io::stdout();
-        match output
+        let written = output
             .write_all(text.as_bytes())
-            .and_then(|()| output.flush())
-        {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                let message = format!("cannot write the output: {}", message::reason(&error));
-                Err(Failure::new(Status::Failed, message))
-            }
-            _ => Ok(()),
-        }
+            .and_then(|()| output.flush());
+        message::ignore_closed_pipe(written).map_err(|error| {
+            let message = format!("cannot write the output: {}", message::reason(&error));
+            Failure::new(Status::Failed, message)
+        })
     }
 }
 

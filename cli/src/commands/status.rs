@@ -1,5 +1,6 @@
 //! `moat status`: whether Moat serves a process's malloc.
 
+use super::Format;
 use crate::message::{self, Failure};
 use crate::status::{self, Protection, Verdict};
 
@@ -14,12 +15,6 @@ Exit status, of the worst process:
   1  not protected
   2  a bad option
   3  it could not be examined";
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
 
 /// Tell whether a running process is really protected
 ///

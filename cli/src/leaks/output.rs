@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::message::{reason, Failure, Status};
+use crate::message::{ignore_closed_pipe, reason, Failure, Status};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -49,17 +49,14 @@ impl Output {
             content(&mut output)?;
             output.flush()
         };
-        match attempt() {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                let name = match self {
-                    Self::Standard(_) => "the output".to_owned(),
-                    Self::File(_, path) => path.display().to_string(),
-                };
-                let message = format!("cannot write {name}: {}", reason(&error));
-                Err(Failure::new(Status::Failed, message))
-            }
-            _ => Ok(()),
-        }
+        ignore_closed_pipe(attempt()).map_err(|error| {
+            let name = match self {
+                Self::Standard(_) => "the output".to_owned(),
+                Self::File(_, path) => path.display().to_string(),
+            };
+            let message = format!("cannot write {name}: {}", reason(&error));
+            Failure::new(Status::Failed, message)
+        })
     }
 
     fn start(&self) -> io::Result<Box<dyn Write + '_>> {

@@ -7,7 +7,7 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use super::framing::MAGIC;
-use crate::message::{reason, Failure, Status};
+use crate::message::{ignore_closed_pipe, reason, Failure, Status};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -48,12 +48,7 @@ impl Output {
             content(&mut writer)?;
             writer.flush()
         };
-        match write() {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                Err(unwritable(self.path.as_deref(), &error))
-            }
-            _ => Ok(()),
-        }
+        ignore_closed_pipe(write()).map_err(|error| unwritable(self.path.as_deref(), &error))
     }
 }
 
